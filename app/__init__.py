@@ -1,0 +1,1 @@
+"""Wingward: wildlife surveys, flight tracks and collision alerts."""

@@ -1,0 +1,1 @@
+"""Users' files, to and from typed tables."""

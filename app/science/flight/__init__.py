@@ -1,0 +1,1 @@
+"""Flight paths: measuring, classifying, predicting and simulating them."""

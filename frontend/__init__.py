@@ -1,0 +1,1 @@
+"""The dashboard: page routes, templates, figures and scripts."""

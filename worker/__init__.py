@@ -1,0 +1,1 @@
+"""Runs jobs, embedded or under Celery. One thin module per noun."""
