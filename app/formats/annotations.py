@@ -1,0 +1,272 @@
+"""Boxes on frames, read from COCO, YOLO, Pascal VOC and CSV files.
+
+Boxes are in pixels of the upright image. A frame annotated with no boxes is known to be empty; a frame that no file
+mentions is unannotated.
+"""
+
+import json
+import math
+from collections import defaultdict
+from collections.abc import Container, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import yaml
+from defusedxml import DefusedXmlException, ElementTree
+
+from app.errors import BadInput, TooLarge
+from app.formats.images import is_turned, list_files, list_images, open_image, upright_size
+
+ANNOTATION_SUFFIXES = (".xml", ".json", ".txt", ".csv", ".names", ".yaml", ".yml")
+MAX_ANNOTATION_BYTES = 256 << 20  # a million COCO boxes take about 150 MB
+SIDES = ("xmin", "ymin", "xmax", "ymax")
+CLASS_LISTS = ("classes.txt", "labels.txt")
+
+Size = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Box:
+    xmin: float
+    ymin: float
+    xmax: float
+    ymax: float
+    species: str
+    score: float | None = None
+
+    @property
+    def sides(self) -> tuple[float, float, float, float]:
+        return self.xmin, self.ymin, self.xmax, self.ymax
+
+
+@dataclass(frozen=True)
+class AnnotatedFrame:
+    name: str
+    path: Path
+    size: Size
+    boxes: list[Box] | None
+    """None where nobody has looked; an empty list where there is known to be nothing."""
+
+
+class Frames:
+    """The frames that annotations may speak of. Tools write their names with other folders, case and suffix."""
+
+    def __init__(self, sizes: Mapping[str, Size], turned: Container[str] = ()) -> None:
+        self.sizes = sizes
+        self.turned = turned  # those stored on their side, with an EXIF rotation
+        self._by_stem: dict[str, list[str]] = defaultdict(list)
+        for name in sizes:
+            self._by_stem[_path(name).stem].append(name)
+
+    def find(self, written: str) -> str | None:
+        """The frame that `written` means. Among frames of one stem, that whose path has the most in common."""
+        if written in self.sizes:
+            return written
+        path = _path(written)
+
+        def likeness(name: str) -> tuple[int, bool]:
+            return len(set(_path(name).parent.parts) & set(path.parent.parts)), _path(name).suffix == path.suffix
+
+        names = sorted(self._by_stem.get(path.stem) or self._by_stem.get(path.name, []), key=likeness, reverse=True)
+        if len(names) > 1 and likeness(names[0]) == likeness(names[1]):
+            raise BadInput(f"{written} could be {names[0]} or {names[1]}. Give its folder too.")
+        return names[0] if names else None
+
+    def require(self, written: str, where: str) -> str:
+        if (name := self.find(written)) is None:
+            raise BadInput(f"{where}: there is no frame called {written}.")
+        return name
+
+    def box(
+        self,
+        name: str,
+        sides: Iterable[Any],
+        species: Any,
+        where: str,
+        score: Any = None,
+        scale: tuple[float, float] = (1, 1),
+    ) -> Box:
+        """A checked box on frame `name`, trimmed to its edges. `scale` is the pair that turns its units to pixels."""
+        species = str(species or "").strip()
+        if not species:
+            raise BadInput(f"{where}: a box has no label.")
+        where = f"{where}, label “{species}”"
+        scale_x, scale_y = scale
+        left, top, right, bottom = (_number(value, side, where) for value, side in zip(sides, SIDES, strict=True))
+        if left >= right or top >= bottom:
+            raise BadInput(f"{where}: the box {left:g}, {top:g} to {right:g}, {bottom:g} has no area.")
+        width, height = self.sizes[name]
+        xmin, xmax = max(left * scale_x, 0), min(right * scale_x, width)
+        ymin, ymax = max(top * scale_y, 0), min(bottom * scale_y, height)
+        if xmin >= xmax or ymin >= ymax:
+            raise BadInput(f"{where}: the box lies outside {name}, which is {width} × {height} pixels.")
+        return Box(xmin, ymin, xmax, ymax, species, None if score is None else _number(score, "score", where))
+
+    def scale_from(self, name: str, width: Any, height: Any, where: str) -> tuple[float, float]:
+        """What turns boxes drawn on a copy of `width` by `height` into the frame's own pixels."""
+        width, height = _number(width or 0, "width", where), _number(height or 0, "height", where)
+        if not (width and height):
+            return 1, 1
+        own_width, own_height = self.sizes[name]
+        if own_width != own_height and (width, height) == (own_height, own_width):
+            if name not in self.turned:
+                return 1, 1  # some tools write the two the wrong way round
+            raise BadInput(
+                f"{where}: its boxes were drawn on {name} lying on its side ({width:g} × {height:g}). "
+                "Export them again from a tool that honours EXIF rotation."
+            )
+        return own_width / width, own_height / height
+
+
+def read_folder(folder: Path) -> list[AnnotatedFrame]:
+    """Every image in and under `folder`, with the boxes that the annotation files there give it."""
+    paths = list_images(folder)
+    places = {name: path.relative_to(folder).as_posix() for name, path in paths.items()}
+    sizes, turned = {}, set()
+    for name, path in paths.items():
+        with open_image(path) as image:
+            sizes[places[name]] = upright_size(image)
+            if is_turned(image):
+                turned.add(places[name])
+    frames = Frames(sizes, turned)
+    files = {path.relative_to(folder).as_posix(): path for path in list_files(folder, ANNOTATION_SUFFIXES)}
+    classes = read_classes(files)
+    found: dict[str, dict[Box, None]] = defaultdict(dict)  # a set in order: one box in two formats is one box
+    for name, path in files.items():
+        for frame, boxes in (read_annotations(path, name, frames, classes) or {}).items():
+            found[frame] |= dict.fromkeys(boxes)
+    return [
+        AnnotatedFrame(name, paths[name], frames.sizes[place], list(found[place]) if place in found else None)
+        for name, place in places.items()
+    ]
+
+
+def read_annotations(path: Path, name: str, frames: Frames, classes: Mapping[int, str]) -> dict[str, list[Box]] | None:
+    """The boxes on each frame that file `name` speaks of, or None if it is some other kind of file."""
+    if path.stat().st_size > MAX_ANNOTATION_BYTES:
+        raise TooLarge(f"{name} is over the limit of {MAX_ANNOTATION_BYTES >> 20} MB for annotations. Split it.")
+    match _path(name).suffix:
+        case ".xml":
+            return _read_voc(path, name, frames)
+        case ".json":
+            return _read_coco(path, name, frames)
+        case ".txt" if not is_class_list(name):
+            return _read_yolo(path, name, frames, classes)
+    return None
+
+
+def is_class_list(name: str) -> bool:
+    return _path(name).name in CLASS_LISTS or _path(name).suffix in (".names", ".yaml", ".yml")
+
+
+def read_classes(files: Mapping[str, Path]) -> dict[int, str]:
+    """YOLO's class names by number, from the last of `files` that lists them."""
+    for name in filter(is_class_list, reversed(list(files))):
+        if _path(name).suffix in (".yaml", ".yml"):
+            try:
+                settings = yaml.safe_load(_text(files[name], name))
+            except (yaml.YAMLError, RecursionError) as error:
+                raise BadInput(f"{name} is not valid YAML: {error}") from error
+            names = settings.get("names") if isinstance(settings, dict) else None
+        else:
+            names = _text(files[name], name).strip().splitlines()
+        if isinstance(names, list | dict):
+            numbered = names.items() if isinstance(names, dict) else enumerate(names)
+            return {number: label for number, label in numbered if isinstance(label, str)}
+    return {}
+
+
+def _read_voc(path: Path, name: str, frames: Frames) -> dict[str, list[Box]] | None:
+    try:
+        root = ElementTree.parse(path).getroot()
+    except (ElementTree.ParseError, DefusedXmlException, LookupError) as error:
+        raise BadInput(f"{name} is not valid XML: {error}.") from error
+    if root.tag != "annotation":
+        return None
+    # The file's own name comes first: renaming a pair of files leaves the old name inside.
+    frame = frames.find(name) or frames.require(root.findtext("filename", "").strip() or name, name)
+    scale = frames.scale_from(frame, root.findtext("size/width"), root.findtext("size/height"), name)
+    boxes = []
+    for number, animal in enumerate(root.findall("object"), 1):
+        sides = [animal.findtext(f"bndbox/{side}") for side in SIDES]
+        boxes.append(frames.box(frame, sides, animal.findtext("name"), f"{name}, object {number}", scale=scale))
+    return {frame: boxes}
+
+
+def _read_coco(path: Path, name: str, frames: Frames) -> dict[str, list[Box]] | None:
+    try:
+        coco = json.loads(path.read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise BadInput(f"{name} is not valid JSON: {error}.") from error
+    if not (isinstance(coco, dict) and "images" in coco):
+        return None
+    try:
+        labels = {category["id"]: category["name"] for category in coco.get("categories", [])}
+        images = {}
+        for image in coco["images"]:
+            frame = frames.require(image["file_name"], name)
+            images[image["id"]] = frame, frames.scale_from(frame, image.get("width"), image.get("height"), name)
+        found: dict[str, list[Box]] = {frame: [] for frame, _ in images.values()}
+        for number, animal in enumerate(coco.get("annotations", []), 1):
+            where = f"{name}, annotation {animal.get('id', number)}"
+            for key, listed in (("image_id", images), ("category_id", labels)):
+                if animal[key] not in listed:
+                    raise BadInput(f"{where}: the file does not list its {key} {animal[key]}.")
+            frame, scale = images[animal["image_id"]]
+            x, y, width, height = (_number(value, "bbox", where) for value in animal["bbox"])
+            sides = x, y, x + width, y + height
+            found[frame].append(
+                frames.box(frame, sides, labels[animal["category_id"]], where, animal.get("score"), scale)
+            )
+    except KeyError as error:
+        raise BadInput(f"{name} is not complete COCO: an entry has no {error}.") from error
+    except (TypeError, ValueError, AttributeError) as error:
+        raise BadInput(f"{name} is not laid out as COCO: {error}.") from error
+    return found
+
+
+def _read_yolo(path: Path, name: str, frames: Frames, classes: Mapping[int, str]) -> dict[str, list[Box]] | None:
+    if (frame := frames.find(name)) is None:
+        return None  # a read-me, or a list of training images
+    return {frame: list(_yolo_boxes(_text(path, name), name, frame, frames, classes))}
+
+
+def _yolo_boxes(text: str, name: str, frame: str, frames: Frames, classes: Mapping[int, str]) -> Iterator[Box]:
+    for number, line in enumerate(text.splitlines(), 1):
+        if not (words := line.split()):
+            continue
+        where = f"{name}, line {number}"
+        kind, *values = (_number(word, "a value", where) for word in words)
+        if kind not in classes:
+            raise BadInput(f"{where}: class {kind:g} has no name. Add the classes.txt or data.yaml that lists it.")
+        if len(values) in (4, 5):
+            x, y, width, height = values[:4]
+            sides = x - width / 2, y - height / 2, x + width / 2, y + height / 2
+        elif len(values) >= 6 and len(values) % 2 == 0:  # an outline or a turned box
+            sides = min(values[::2]), min(values[1::2]), max(values[::2]), max(values[1::2])
+        else:
+            raise BadInput(f"{where}: expected a class, then the centre, width and height as shares of the image.")
+        score = values[4] if len(values) == 5 else None
+        yield frames.box(frame, sides, classes[int(kind)], where, score, frames.sizes[frame])
+
+
+def _path(name: str) -> PurePosixPath:
+    return PurePosixPath(name.strip().replace("\\", "/").lower())
+
+
+def _text(path: Path, name: str) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise BadInput(f"{name} is not UTF-8 text. Save it as UTF-8.") from error
+
+
+def _number(value: Any, what: str, where: str) -> float:
+    try:
+        number = float(value)
+    except (TypeError, ValueError, OverflowError):
+        number = math.nan
+    if not math.isfinite(number):
+        raise BadInput(f"{where}: {what} is {'missing' if value is None else f'“{value}”, not a number'}.")
+    return number

@@ -1,0 +1,1 @@
+"""Drone frames: where they lie on the ground, and the animals in them."""
