@@ -1,0 +1,1 @@
+"""Choosing features and classifiers for one stage of the cascade, and scoring the choice honestly."""
