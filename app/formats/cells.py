@@ -1,0 +1,124 @@
+"""Text and numbers from a table's columns, as people spell them."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import polars as pl
+
+from app.errors import BadInput
+from app.formats.export import unguarded
+from app.formats.headers import factors_to, split_unit
+from app.formats.table import PROBLEMS, SHOWS_DECIMAL, Table, refuse_problems
+
+BLANKS = ["", "null", "na", "n/a", "#n/a", "nan", "\\n"]  # not "none", which is a damage level
+NUMBER = r"^(?<sign>[-+(]?) ?(?<digits>[\d.,][\d.,' ]*?)(?<power>e[-+]?\d+)?(?<minus>-?)\)? ?(?<unit>[a-z°][a-z/2]*)?$"
+
+
+@dataclass(frozen=True)
+class Parsed:
+    """A column's values, null where the cell is blank or unreadable, and why each unreadable one is."""
+
+    table: Table
+    column: str
+    values: pl.Series
+    problems: pl.DataFrame  # PROBLEMS
+
+    @classmethod
+    def of(cls, table: Table, column: str, values: pl.Series) -> Self:
+        return cls(table, column, values, PROBLEMS.to_frame())
+
+    def reject(self, bad: pl.Series, why: str) -> Self:
+        """Turns the values that `bad` marks into problems. `why` continues "COLUMN 'VALUE' …"."""
+        if not bad.any():
+            return self
+        bad = bad.fill_null(False)
+        written = self.table.rows[self.column].filter(bad).cast(pl.String).fill_null("").str.slice(0, 60)
+        return self._with(bad, f"{self.column} '" + written + f"' {why}")
+
+    def required(self) -> Self:
+        """Counts blank cells as problems too."""
+        if not self.values.has_nulls():
+            return self
+        blank = self.values.is_null() & ~self.table.lines.is_in(self.problems["line"].implode())
+        return self._with(blank, pl.repeat(f"{self.column} is empty", int(blank.sum()), eager=True))
+
+    def within(self, low: float, high: float) -> Self:
+        return self.reject((self.values < low) | (self.values > high), f"is not between {low:,.10g} and {high:,.10g}")
+
+    def strict(self) -> pl.Series:
+        """The values, or an error that names the first problem."""
+        refuse_problems(self.table.name, self.problems)
+        return self.values
+
+    def _with(self, bad: pl.Series, reasons: pl.Series) -> Self:
+        found = pl.DataFrame({"line": self.table.lines.filter(bad), "reason": reasons}, schema=PROBLEMS)
+        values = pl.select(pl.when(~bad).then(self.values)).to_series()
+        return replace(self, values=values, problems=pl.concat([self.problems, found]))
+
+
+def tidy(cells: pl.Series) -> pl.Series:
+    """Text without stray spaces and control characters, in one Unicode form, and null where it means blank."""
+    if cells.dtype.is_float():  # a whole number that serves as a name
+        cells = cells.cast(pl.String).str.strip_suffix(".0")
+    text = cells.cast(pl.String).str.normalize("NFC").str.replace_all(r"\x1b\[[\d;]*m", "")
+    text = unguarded(text.str.replace_all(r"[\s\x00-\x1f\x7f]+", " ").str.strip_chars())
+    return pl.select(pl.when(~text.str.to_lowercase().is_in(BLANKS)).then(text)).to_series()
+
+
+def texts(table: Table, column: str) -> Parsed:
+    return Parsed.of(table, column, tidy(table.rows[column]))
+
+
+def numbers(
+    table: Table, column: str, unit: str | None = None, assume: str | None = None, decimal_mark: str | None = None
+) -> Parsed:
+    """Finite floats, converted to `unit` from the cell's unit, else the header's, else `assume`.
+
+    `decimal_mark` settles a column such as 1,234 where nothing else in the file does.
+    """
+    written_unit = split_unit(column)[1] or assume
+    factors = factors_to(unit) if unit else {written_unit: 1.0} if written_unit else {}
+    if written_unit and written_unit not in factors:
+        raise BadInput(f"{table.name}: {column} is in {written_unit}, which cannot be converted to {unit}.")
+    factor = factors[written_unit] if written_unit else 1.0
+    cells = table.rows[column]
+    values = cells.cast(pl.Float64, strict=False) if cells.dtype.is_numeric() or cells.dtype == pl.String else None
+    plain = values is not None and values.null_count() == cells.null_count()
+    if values is not None and plain and (cells.dtype != pl.String or (decimal_mark or table.decimal_mark) != ","):
+        parsed = Parsed.of(table, column, values if factor == 1 else values * factor)
+    else:
+        parsed = _spelled_numbers(table, column, factors, factor, decimal_mark)
+    if parsed.values.is_finite().all():
+        return parsed
+    return replace(parsed, values=parsed.values.fill_nan(None)).reject(parsed.values.is_infinite(), "is not a number")
+
+
+def _spelled_numbers(table: Table, column: str, factors: dict[str, float], factor: float, mark: str | None) -> Parsed:
+    text = tidy(table.rows[column]).str.normalize("NFKC").str.to_lowercase().str.replace_all("[−–]", "-")
+    parts = text.str.extract_groups(NUMBER).struct.unnest()
+    mark = mark or _decimal_mark(table, column, parts["digits"])
+    between_thousands = "[, ']" if mark == "." else "[. ']"
+    digits = pl.col("digits")
+    well_formed = digits.str.contains(rf"^(\d*|[1-9]\d{{0,2}}({between_thousands}\d{{3}})+)([{mark}]\d*)?$")
+    bare = digits.str.replace_all(between_thousands, "").str.replace(",", ".") + pl.col("power").fill_null("")
+    sign = pl.when(pl.col("sign").is_in(["-", "("]) | (pl.col("minus") == "-")).then(-1).otherwise(1)
+    cell_unit = pl.col("unit").str.replace("m/s", "mps").str.replace("/", "").str.replace("°", "deg")
+    known = cell_unit.replace_strict(factors, default=None, return_dtype=pl.Float64) if factors else None
+    scale = pl.when(cell_unit.is_null()).then(factor).otherwise(known)
+    values = parts.select(pl.when(well_formed).then(bare.cast(pl.Float64, strict=False) * sign * scale)).to_series()
+    unreadable = values.is_null() & ~text.is_in(["-", "none"]) & text.is_not_null()
+    return Parsed.of(table, column, values.alias(column)).reject(unreadable, "is not a number")
+
+
+def _decimal_mark(table: Table, column: str, digits: pl.Series) -> str:
+    shown = {mark: digits.str.contains(pattern).sum() for mark, pattern in SHOWS_DECIMAL.items()}
+    if any(shown.values()):
+        return max(shown, key=shown.__getitem__)
+    # Every mark left is followed by three digits. Only a comma can be taken for the other mark on the file's word:
+    # coordinates pasted into a sheet of decimal commas often keep their points.
+    doubtful = {".": None, ",": r"^\d+\.\d{3}$", None: r"^\d+,\d{3}$"}[table.decimal_mark]
+    if doubtful and (rows := digits.str.contains(doubtful).arg_true()).len():
+        value = table.rows[rows[0], column]
+        reason = f"{column} '{value}' could be a decimal or thousands. Write it without a thousands mark, or add a 0"
+        raise table.error(rows[0], f"{reason} to its decimals")
+    return table.decimal_mark or "."

@@ -1,0 +1,256 @@
+"""Opens CSV, Excel and Parquet files and finds the table in them. Cells stay as they were written."""
+
+import csv
+import gzip
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import fastexcel
+import polars as pl
+
+from app.errors import BadInput, TooLarge
+from app.formats.headers import UNITS, key, split_unit
+
+MAX_BYTES = 1_000_000_000  # of a file, and again of what it unpacks to
+MAX_ROWS = 10_000_000
+MAX_COLUMNS = 2_000
+MAX_CELLS = 100_000_000  # in the columns that are read
+MAX_SHEET_CELLS = 20_000_000  # a workbook's cell takes several times the memory of a CSV's
+HEAD_ROWS = 100  # the header is looked for in these
+BATCH_CELLS = 500_000
+SEPARATORS = ",;\t|"
+LINE, OVERFLOW = "\0line", "\0overflow"  # no header can have these names, as control characters are dropped
+GZIP, ZIP, OLD_EXCEL, PARQUET = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1"
+
+csv.field_size_limit(16_000_000)  # a radar's whole track is one cell
+
+Rows = Sequence[Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Source:
+    """A table whose header is known and whose body is not yet read."""
+
+    name: str
+    columns: list[str]
+    sample: list[list[str]]  # the first rows
+    # Given the columns to read and those of them that should hold numbers, returns them with LINE and OVERFLOW.
+    # Numbers are typed only where that is quick and loses nothing.
+    read: Callable[[list[str], Collection[str]], pl.DataFrame]
+
+
+@dataclass(frozen=True)
+class Header:
+    columns: list[str]
+    body: int  # index of the first row under it
+    fit: tuple[int, int]  # expected names found, and rows as wide as it is
+
+    def sample(self, rows: Rows) -> list[list[str]]:
+        width = len(self.columns)
+        return [[*row, *[""] * width][:width] for row in rows[self.body :] if any(map(str.strip, row))]
+
+
+def read_bytes(path: Path, name: str) -> bytes:
+    """The file's content, unpacked if it is gzipped."""
+    _limit(name, path.stat().st_size, MAX_BYTES, "bytes")
+    data = path.read_bytes()
+    if data.startswith(GZIP):
+        unpacked = io.BytesIO()
+        with _readable(name), gzip.open(io.BytesIO(data)) as file:
+            while block := file.read(1 << 24):
+                unpacked.write(block)
+                _limit(name, unpacked.tell(), MAX_BYTES, "bytes when unpacked")
+        return unpacked.getvalue()
+    return data
+
+
+def open_source(data: bytes, name: str, expect: Collection[str] = ()) -> Source:
+    """`expect` holds column names that the caller knows, which tell the header from titles and notes."""
+    opener = _parquet if data.startswith(PARQUET) else _workbook if data.startswith((ZIP, OLD_EXCEL)) else _delimited
+    with _readable(name):
+        return opener(data, name, {split_unit(alias)[0] for alias in expect})
+
+
+def _limit(name: str, count: int, most: int, what: str) -> None:
+    if count > most:
+        raise TooLarge(f"{name} has more than {most:,} {what}. Split it into smaller files.")
+
+
+@contextmanager
+def _readable(name: str) -> Iterator[None]:
+    try:
+        yield
+    except UnicodeDecodeError as error:
+        raise BadInput(f"{name} is not UTF-8 text. Save it as CSV UTF-8 or as an Excel workbook.") from error
+    except (
+        *(csv.Error, EOFError, gzip.BadGzipFile, zlib.error, zipfile.BadZipFile),
+        *(fastexcel.FastExcelError, pl.exceptions.PolarsError, pl.exceptions.PanicException),
+    ) as error:
+        cause = str(error).partition("\n")[0][:200]
+        raise BadInput(f"{name} is damaged, or is not a CSV, Excel or Parquet table ({cause}).") from error
+
+
+def _find_header(rows: Rows, expected: set[str]) -> Header:
+    """The row with most expected names, else the first, of those that are wide enough not to be titles."""
+    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    if not any(filled):
+        return Header([], 0, (-1, 0))
+    wide = [at for at, count in enumerate(filled) if count > max(filled) / 2]
+    known = {at: len(expected & {split_unit(cell[:200])[0] for cell in rows[at][:MAX_COLUMNS]}) for at in wide}
+    at = max(wide, key=known.__getitem__)
+    names, body = list(rows[at]), at + 1
+    if body < len(rows) and _is_units_row(rows[body]):
+        for column, unit in enumerate(rows[body][: len(names)]):
+            if key(unit) and split_unit(names[column])[1] is None:
+                names[column] += f" ({unit.strip('()[] ')})"
+        body += 1
+    alike = sum(len(row) == len(names) for row in rows[at:]) if len(names) > 1 else 0
+    return Header(_distinct(names), body, (known[at], alike))
+
+
+def _is_units_row(row: Sequence[str]) -> bool:
+    return any(map(str.strip, row)) and all(key(cell) in UNITS or key(cell) in ("", "utc") for cell in row)
+
+
+def _distinct(names: Sequence[str]) -> list[str]:
+    columns: dict[str, None] = {}
+    for number, written in enumerate(names, 1):
+        name = " ".join(re.sub(r"[\x00-\x1f\ufeff]", " ", written).split()) or f"column {number}"
+        name = f"'{name}" if name == "*" or name.startswith("^") else name  # Polars takes these for patterns
+        while name in columns:
+            name = f"{name} (column {number})"
+        columns[name] = None
+    return list(columns)
+
+
+def _numbered(frame: pl.DataFrame, first_line: int) -> pl.DataFrame:
+    return frame.with_row_index(LINE, first_line).with_columns(pl.lit(False).alias(OVERFLOW))
+
+
+def _parquet(data: bytes, name: str, expected: set[str]) -> Source:
+    scan = pl.scan_parquet(io.BytesIO(data))
+    rows = scan.select(pl.len()).collect().item()
+    _limit(name, rows, MAX_ROWS, "rows")
+    written = scan.collect_schema().names()
+    _limit(name, len(written), MAX_COLUMNS, "columns")
+    columns = _distinct(written)
+    scan = scan.rename(dict(zip(written, columns, strict=True)))
+    sample = [["" if cell is None else str(cell) for cell in row] for row in scan.head(HEAD_ROWS).collect().rows()]
+
+    def read(wanted: list[str], numeric: Collection[str]) -> pl.DataFrame:
+        _limit(name, rows * len(wanted), MAX_CELLS, "cells")
+        with _readable(name):
+            return _numbered(pl.DataFrame(map(_flat, scan.select(wanted).collect())), 1)
+
+    return Source(name, columns, sample, read)
+
+
+def _flat(column: pl.Series) -> pl.Series:
+    """Numbers and instants keep their type, and all else reads as it would in a CSV."""
+    if column.dtype.is_numeric() or column.dtype == pl.Datetime:
+        return column
+    if column.dtype == pl.Binary:
+        return column.bin.encode("hex")
+    if isinstance(column.dtype, pl.List) and column.dtype.inner.is_numeric():
+        return column.cast(pl.List(pl.String)).list.join(",")
+    if column.dtype.is_nested() or column.dtype == pl.Duration:
+        return pl.Series(column.name, [None if cell is None else str(cell) for cell in column.to_list()], pl.String)
+    return column.dt.to_string() if column.dtype == pl.Time else column.cast(pl.String)
+
+
+def _workbook(data: bytes, name: str, expected: set[str]) -> Source:
+    if data.startswith(ZIP):
+        _check_workbook_size(data, name)
+    book = fastexcel.read_excel(data)
+    header, cells = Header([], 0, (-1, 0)), pl.DataFrame()
+    for sheet in book.sheet_names:
+        found = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="string").to_polars()
+        _limit(name, found.width, MAX_COLUMNS, "columns")
+        candidate = _find_header(found.head(HEAD_ROWS).fill_null("").rows(), expected)
+        if candidate.fit > header.fit:
+            header, cells = candidate, found
+    cells.columns = header.columns
+    sample = header.sample(cells.head(HEAD_ROWS).fill_null("").rows())
+    return Source(
+        name, header.columns, sample, lambda wanted, _: _numbered(cells[header.body :].select(wanted), header.body + 1)
+    )
+
+
+def _check_workbook_size(data: bytes, name: str) -> None:
+    """A sheet is held as a full rectangle, so one stray cell far from the rest can fill the memory."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        _limit(name, sum(member.file_size for member in archive.infolist()), MAX_BYTES, "bytes when unpacked")
+        for member in archive.namelist():
+            with archive.open(member) as file:
+                corner = re.search(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"', file.read(4096))
+            if corner:
+                width = sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(corner[1][::-1]))
+                _limit(name, width * int(corner[2]), MAX_SHEET_CELLS, "cells in a sheet, counting empty ones")
+
+
+def _records(data: bytes, separator: str) -> Iterator[tuple[int, list[str]]]:
+    """Each row with the line on which it starts."""
+    text = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig", newline=None)
+    reader, line = csv.reader(text, delimiter=separator, skipinitialspace=True), 1
+    for row in reader:
+        yield line, row
+        line = reader.line_num + 1
+
+
+def _delimited(data: bytes, name: str, expected: set[str]) -> Source:
+    lines = data.count(b"\n") or data.count(b"\r")
+    _limit(name, lines, MAX_ROWS + HEAD_ROWS, "lines")
+    _limit(name, len(data) // (lines + 1), csv.field_size_limit(), "bytes in a line")
+    heads = {separator: list(islice(_records(data, separator), HEAD_ROWS)) for separator in SEPARATORS}
+    _limit(name, max((len(row) for head in heads.values() for _, row in head[:1]), default=0), MAX_COLUMNS, "columns")
+    headers = {separator: _find_header([row for _, row in head], expected) for separator, head in heads.items()}
+    separator = max(headers, key=lambda separator: headers[separator].fit)
+    header, head = headers[separator], heads[separator]
+    _limit(name, len(header.columns), MAX_COLUMNS, "columns")
+
+    def read(wanted: list[str], numeric: Collection[str]) -> pl.DataFrame:
+        _limit(name, lines * len(wanted), MAX_CELLS, "cells")
+        if header.body < len(head) and not (b'"' in data and f'{separator} "'.encode() in data):
+            first_line = head[header.body][0]
+            body_lines = lines + (not data.endswith(b"\n")) - first_line + 1
+            for typed in [numeric, ()] if numeric else [()]:
+                frame = _read_regular(data, separator, first_line, header.columns, wanted, typed)
+                if frame is not None and frame.height == body_lines > 0:
+                    return _numbered(frame, first_line)
+        with _readable(name):
+            return _read_irregular(islice(_records(data, separator), header.body, None), header.columns, wanted)
+
+    return Source(name, header.columns, header.sample([row for _, row in head]), read)
+
+
+def _read_regular(
+    data: bytes, separator: str, first_line: int, columns: list[str], wanted: list[str], typed: Collection[str]
+) -> pl.DataFrame | None:
+    """The quick way, for a body that keeps to RFC 4180. None if it does not."""
+    schema = {column: pl.Float64 if column in typed else pl.String for column in columns}
+    try:
+        # Every column is parsed, as Polars does not notice a row with too many cells when it skips some.
+        scan = pl.scan_csv(data, has_header=False, separator=separator, skip_lines=first_line - 1, schema=schema)
+        batches = [batch.select(wanted) for batch in scan.collect_batches()]
+    except pl.exceptions.PolarsError:
+        return None
+    return pl.concat(batches) if batches else None
+
+
+def _read_irregular(records: Iterator[tuple[int, list[str]]], columns: list[str], wanted: list[str]) -> pl.DataFrame:
+    """For stray quotes, rows of unequal length, cells of several lines and old line ends."""
+    width, places = len(columns), {column: columns.index(column) for column in wanted}
+    schema = {LINE: pl.UInt32, OVERFLOW: pl.Boolean} | dict.fromkeys(wanted, pl.String)
+    frames = [pl.DataFrame(schema=schema)]
+    while batch := list(islice(records, BATCH_CELLS // width)):
+        cells = {column: [row[at] if at < len(row) else None for _, row in batch] for column, at in places.items()}
+        overflow = [len(row) > width and any(map(str.strip, row[width:])) for _, row in batch]
+        frames.append(pl.DataFrame({LINE: [line for line, _ in batch], OVERFLOW: overflow} | cells, schema=schema))
+    return pl.concat(frames)
