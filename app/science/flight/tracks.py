@@ -1,7 +1,8 @@
 """Many flight tracks as flat columns, the form that all flight science takes and returns."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -42,6 +43,11 @@ class Tracks:
         return np.diff(self.offsets)
 
     @property
+    def owner(self) -> np.ndarray:
+        """For each sample, the index of its track."""
+        return np.repeat(np.arange(len(self)), self.lengths)
+
+    @property
     def start_s(self) -> np.ndarray:
         return self.time_s[self.offsets[:-1]]
 
@@ -49,13 +55,24 @@ class Tracks:
     def end_s(self) -> np.ndarray:
         return self.time_s[self.offsets[1:] - 1]
 
-    def take(self, which: np.ndarray, lengths: np.ndarray | None = None) -> Self:
-        """The tracks that `which` (indices or a mask) picks, cut to their first `lengths` samples if given."""
-        lengths = self.lengths[which] if lengths is None else lengths
+    def take(self, which: np.ndarray, lengths: np.ndarray | None = None, skip: np.ndarray | int = 0) -> Self:
+        """The tracks that `which` (indices or a mask) picks; if given, only `lengths` samples after `skip` others."""
+        lengths = self.lengths[which] - skip if lengths is None else lengths
         offsets = offsets_of(lengths)
-        samples = np.repeat(self.offsets[:-1][which] - offsets[:-1], lengths) + np.arange(offsets[-1])
+        samples = np.repeat(self.offsets[:-1][which] + skip - offsets[:-1], lengths) + np.arange(offsets[-1])
         columns = (getattr(self, field.name)[samples] for field in fields(self)[2:])
         return type(self)(offsets, self.sensor_m[which], *columns)
+
+    def in_parts(self, samples: int) -> Iterator[tuple[slice, Self]]:
+        """Consecutive whole tracks, about that many samples at a time, with the indices that they cover.
+
+        They are copies in one memory layout, so Numba compiles its kernels once whatever the tracks came from.
+        """
+        firsts = np.unique(self.offsets[:-1] // samples, return_index=True)[1]
+        for first, stop in pairwise([*firsts, len(self)]):
+            offsets = self.offsets[first : stop + 1]
+            columns = (getattr(self, field.name)[offsets[0] : offsets[-1]].copy() for field in fields(self)[2:])
+            yield slice(first, stop), type(self)(offsets - offsets[0], self.sensor_m[first:stop].copy(), *columns)
 
 
 def offsets_of(lengths: np.ndarray) -> np.ndarray:

@@ -1,0 +1,76 @@
+"""Each feature in plain words."""
+
+from dataclasses import dataclass
+
+from app.science.flight.paper_features import BAND_EDGES_M, BINS, RATE_LIMITS_RAD_S
+
+
+@dataclass(frozen=True)
+class Wording:
+    topic: str  # features of one topic say much the same, so an explanation gives only one of them
+    words: str
+    unit: str
+
+
+KINEMATIC = {
+    "speed": Wording("speed", "ground speed", "m/s"),
+    "airspeed": Wording("speed", "airspeed", "m/s"),
+    "surge": Wording("surge", "change of speed", "m/s²"),
+    "climb": Wording("climb", "climb rate", "m/s"),
+    "heave": Wording("heave", "quick up-and-down acceleration", "m/s²"),
+    "slow_heave": Wording("heave", "slow up-and-down acceleration", "m/s²"),
+    "energy_gain": Wording("climb", "gain of height and speed together", "m/s"),
+    "turn_rate": Wording("turn", "turn rate", "°/s"),
+    "turn_pull": Wording("turn", "sideways pull in turns", "m/s²"),
+    "turn_change": Wording("weave", "change of bank", "m/s³"),
+    "straightness": Wording("turn", "straightness (1 is a line)", ""),
+    "duration": Wording("time", "duration", "s"),
+    "observed": Wording("time", "time observed", "s"),
+    "flown": Wording("time", "time in flight", "s"),
+    "wind": Wording("wind", "drift with the wind", "m/s"),
+    "turn_bias": Wording("weave", "turning to one side (1 is always)", ""),
+    "climb_net": Wording("climb", "overall climb rate", "m/s"),
+    "climb_size": Wording("climb", "rate of climb or sink", "m/s"),
+    "height_spread": Wording("climb", "spread of height", "m"),
+    "height_wander": Wording("heave", "wander about a steady climb", "m"),
+    "height_trade": Wording("trade", "link between height and speed (−1 is a glider's)", ""),
+    "jitter": Wording("jitter", "sideways jitter", "m"),
+    "height_jitter": Wording("heave", "jitter in height", "m"),
+    "area": Wording("size", "visible area", "m²"),
+    "size_at_100m": Wording("size", "size if seen from 100 m", "px"),
+    "size_flicker": Wording("wingbeat", "flicker in size, as a share of it", ""),
+    "wingbeat": Wording("wingbeat", "wingbeat", "Hz"),
+}
+STATISTICS = {
+    "mean": "mean {}",
+    "sd": "spread of {}",
+    "low": "{} at its low end",
+    "median": "usual {}",
+    "high": "{} at its high end",
+}
+PAPER = {
+    "polar_rate": ("up-or-down angular speed", "rad/s"),
+    "azimuth_rate": ("sideways angular speed", "rad/s"),
+    "polar": ("angle from overhead", "rad"),
+    "size": ("size", "log px"),
+    "polar_arc": ("up-or-down travel in 2 s", "m"),
+    "azimuth_arc": ("sideways travel in 2 s", "m"),
+}
+
+
+def wording(feature: str, band_edges_m: tuple[float, ...] = BAND_EDGES_M) -> Wording:
+    if feature in KINEMATIC:
+        return KINEMATIC[feature]
+    stem, _, last = feature.rpartition("_")
+    if stem in KINEMATIC:
+        series = KINEMATIC[stem]
+        return Wording(series.topic, STATISTICS[last].format(series.words), series.unit)
+    kind, _, quantity = (stem if last.isdigit() else feature).partition("_")
+    words, unit = PAPER[quantity]
+    if kind == "var":
+        return Wording(quantity, f"variance of {words}", f"({unit})²")
+    if kind == "hist":
+        centre = RATE_LIMITS_RAD_S[quantity] * ((2 * int(last) - 1) / BINS - 1)
+        return Wording(quantity, f"time with {words} near {centre:.3f} {unit}", "%")
+    near_m = (0, *band_edges_m)[int(last) - 1]
+    return Wording(quantity, f"mean {words} in the range band from {near_m:g} m", unit)
