@@ -7,20 +7,26 @@ mentions is unannotated.
 import json
 import math
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+import polars as pl
 import yaml
 from defusedxml import DefusedXmlException, ElementTree
 
 from app.errors import BadInput, TooLarge
+from app.formats.cells import numbers, texts
 from app.formats.images import is_turned, list_files, list_images, open_image, upright_size
+from app.formats.table import Table, read_table
 
 ANNOTATION_SUFFIXES = (".xml", ".json", ".txt", ".csv", ".names", ".yaml", ".yml")
 MAX_ANNOTATION_BYTES = 256 << 20  # a million COCO boxes take about 150 MB
 SIDES = ("xmin", "ymin", "xmax", "ymax")
+IMAGE_COLUMNS = ("image", "image_path", "filename", "file", "image_name", "frame")
+LABEL_COLUMNS = ("species", "label", "class", "class_name")
 CLASS_LISTS = ("classes.txt", "labels.txt")
 
 Size = tuple[int, int]
@@ -38,6 +44,10 @@ class Box:
     @property
     def sides(self) -> tuple[float, float, float, float]:
         return self.xmin, self.ymin, self.xmax, self.ymax
+
+    def trimmed(self, size: Size) -> "Box":
+        xmax, ymax = min(self.xmax, size[0]), min(self.ymax, size[1])
+        return replace(self, xmin=max(self.xmin, 0), ymin=max(self.ymin, 0), xmax=xmax, ymax=ymax)
 
 
 @dataclass(frozen=True)
@@ -87,7 +97,7 @@ class Frames:
         score: Any = None,
         scale: tuple[float, float] = (1, 1),
     ) -> Box:
-        """A checked box on frame `name`, trimmed to its edges. `scale` is the pair that turns its units to pixels."""
+        """A checked box on frame `name`. `scale` is the pair that turns its units to pixels."""
         species = str(species or "").strip()
         if not species:
             raise BadInput(f"{where}: a box has no label.")
@@ -97,9 +107,8 @@ class Frames:
         if left >= right or top >= bottom:
             raise BadInput(f"{where}: the box {left:g}, {top:g} to {right:g}, {bottom:g} has no area.")
         width, height = self.sizes[name]
-        xmin, xmax = max(left * scale_x, 0), min(right * scale_x, width)
-        ymin, ymax = max(top * scale_y, 0), min(bottom * scale_y, height)
-        if xmin >= xmax or ymin >= ymax:
+        xmin, ymin, xmax, ymax = left * scale_x, top * scale_y, right * scale_x, bottom * scale_y
+        if xmin >= width or ymin >= height or xmax <= 0 or ymax <= 0:
             raise BadInput(f"{where}: the box lies outside {name}, which is {width} × {height} pixels.")
         return Box(xmin, ymin, xmax, ymax, species, None if score is None else _number(score, "score", where))
 
@@ -146,14 +155,36 @@ def read_annotations(path: Path, name: str, frames: Frames, classes: Mapping[int
     """The boxes on each frame that file `name` speaks of, or None if it is some other kind of file."""
     if path.stat().st_size > MAX_ANNOTATION_BYTES:
         raise TooLarge(f"{name} is over the limit of {MAX_ANNOTATION_BYTES >> 20} MB for annotations. Split it.")
-    match _path(name).suffix:
-        case ".xml":
-            return _read_voc(path, name, frames)
-        case ".json":
-            return _read_coco(path, name, frames)
-        case ".txt" if not is_class_list(name):
-            return _read_yolo(path, name, frames, classes)
-    return None
+    readers: dict[str, Callable[[Path, str, Frames], dict[str, list[Box]] | None]] = {
+        ".xml": _read_voc,
+        ".json": _read_coco,
+        ".csv": _read_csv,
+        ".txt": partial(_read_yolo, classes=classes),
+    }
+    reader = readers.get(_path(name).suffix)
+    if reader is None or is_class_list(name) or (found := reader(path, name, frames)) is None:
+        return None
+    return {frame: [box.trimmed(frames.sizes[frame]) for box in boxes] for frame, boxes in found.items()}
+
+
+def read_box_table(path: Path, name: str) -> Table:
+    return read_table(path, name, expect=[*IMAGE_COLUMNS, *SIDES, *LABEL_COLUMNS])
+
+
+def table_boxes(table: Table, frames: Frames) -> Iterator[tuple[str, Box | None]]:
+    """Each row's frame and box. A row of zeros or blanks, as DeepForest marks an empty frame, has no box."""
+    score = table.find("score", "confidence")
+    columns = (
+        table.lines,
+        texts(table, table.require(*IMAGE_COLUMNS)).required().strict(),
+        texts(table, table.require(*LABEL_COLUMNS)).strict(),
+        numbers(table, score).strict() if score else pl.repeat(None, len(table), eager=True),
+        *(numbers(table, table.require(side)).strict() for side in SIDES),
+    )
+    for line, image, species, confidence, *sides in zip(*columns, strict=True):
+        where = f"{table.name}, line {line}"
+        frame = frames.require(image, where)
+        yield frame, frames.box(frame, sides, species, where, confidence) if any(sides) else None
 
 
 def is_class_list(name: str) -> bool:
@@ -175,6 +206,16 @@ def read_classes(files: Mapping[str, Path]) -> dict[int, str]:
             numbered = names.items() if isinstance(names, dict) else enumerate(names)
             return {number: label for number, label in numbered if isinstance(label, str)}
     return {}
+
+
+def _read_csv(path: Path, name: str, frames: Frames) -> dict[str, list[Box]] | None:
+    table = read_box_table(path, name)
+    if not any(map(table.find, SIDES)):
+        return None
+    found: dict[str, list[Box]] = defaultdict(list)
+    for frame, box in table_boxes(table, frames):
+        found[frame] += [box] if box else []
+    return found
 
 
 def _read_voc(path: Path, name: str, frames: Frames) -> dict[str, list[Box]] | None:

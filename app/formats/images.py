@@ -1,5 +1,6 @@
 """JPEG, PNG and TIFF files as upright 8-bit RGB, whatever the camera or editor wrote."""
 
+import io
 import math
 import struct
 from collections import Counter
@@ -16,6 +17,7 @@ from app.errors import BadInput, TooLarge
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff")
 MAX_PIXELS = 160_000_000  # above the largest survey camera, at 151 MP
 MAX_IMAGE_BYTES = 1 << 30  # such a frame as an uncompressed 16-bit TIFF
+OVERVIEW_PX = 960
 DEEP_GREY_MODES = ("I;16", "I;16B", "I;16L", "I", "F")
 STRETCH_PERCENTILES = (0.1, 100.0)  # nothing is clipped at the top, where a thermal frame has its animals
 TURNED_SIDEWAYS = (5, 6, 7, 8)  # EXIF orientations that swap width and height
@@ -91,6 +93,18 @@ def read_image(source: Source, reduce: int = 1, name: str = "") -> np.ndarray:
         ImageOps.exif_transpose(image, in_place=True)
         rgb = _as_rgb(image)
         return np.asarray(rgb if rgb.size == size else rgb.resize(size, Image.Resampling.BOX))
+
+
+def read_overview(source: Source, size: tuple[int, int], name: str = "") -> np.ndarray:
+    """The image of `size` at the cheapest scale that keeps its longer side at least OVERVIEW_PX."""
+    return read_image(source, 2 ** max(int(math.log2(max(size) / OVERVIEW_PX)), 0), name)
+
+
+def encode_jpeg(rgb: np.ndarray, quality: int = 85) -> bytes:
+    """Pixels alone, with nothing of the file that they came from."""
+    encoded = io.BytesIO()
+    Image.fromarray(rgb).save(encoded, "JPEG", quality=quality)
+    return encoded.getvalue()
 
 
 def _as_rgb(image: Image.Image) -> Image.Image:

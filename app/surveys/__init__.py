@@ -1,0 +1,1 @@
+"""Drone surveys: frames, the boxes on them, and the animals that those are."""
