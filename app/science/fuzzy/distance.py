@@ -1,14 +1,14 @@
 """How far apart two sets of traits are: the paper's four distances and its χ² test."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import product
 
 from scipy.special import chdtrc
 
 from app.errors import BadInput
-from app.science.fuzzy.traits import NIGHT, TRAITS, Range, Trait, Traits, Value
+from app.science.fuzzy.traits import NIGHT, TRAITS, Range, Trait, Traits, Value, trait_named
 
 MANHATTAN, EUCLIDEAN, SQUARED, POWER = DISTANCES = ("manhattan", "euclidean", "squared", "power")  # eq. 2, 8, 9, 10
 DEFAULT_SIGNIFICANCE = 0.05
@@ -41,6 +41,13 @@ class Method:
 
     def weight(self, trait: str) -> float:
         return self.weights.get(trait, 1.0)
+
+
+def parse_weights(texts: Iterable[tuple[str, object]]) -> dict[str, float]:
+    try:
+        return {trait_named(name)[0].name: float(str(weight)) for name, weight in texts}
+    except ValueError as error:
+        raise BadInput("A weight must be a number.") from error
 
 
 @dataclass(frozen=True)

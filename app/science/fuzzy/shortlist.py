@@ -30,6 +30,18 @@ class Identification:
     def plausible(self) -> list[str]:
         return [name for name, comparison in self.ranking.items() if comparison.plausible]
 
+    @property
+    def summary(self) -> str:
+        names = self.plausible
+        if self.verdict == NONE_OF_THESE:
+            return "None of these. No species on the list fits: check the units, or widen the ranges or the list."
+        said = {
+            ONE: f"Only one species on the list fits: {names[0]}.",
+            SHORTLIST: f"One of {len(names)} species. The best fit is {names[0]}.",
+            CANNOT_TELL: f"Cannot tell: {len(names)} species cannot be ruled out.",
+        }[self.verdict]
+        return f"{said} {self.look_next.label} would best separate the leaders." if self.look_next else said
+
 
 def identify(observed: Traits, reference: Reference, method: Method) -> Identification:
     compared = {name: compare(observed, traits, method) for name, traits in reference.items()}

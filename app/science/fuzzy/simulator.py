@@ -1,35 +1,26 @@
 """Simulated sightings with stated errors, to check that the test keeps the true species as often as it promises."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 import numpy as np
 
-from app.science.fuzzy.distance import Method
-from app.science.fuzzy.shortlist import Reference, identify
-from app.science.fuzzy.traits import TRAITS, Trait, Value
+from app.science.fuzzy.shortlist import Reference
+from app.science.fuzzy.traits import TRAITS, Trait, Traits, Value
 
 WRONG_WORD_SHARE = 0.1  # a plumage named one step off, or a bird out of its habits
 
 
-@dataclass(frozen=True)
-class Trial:
-    kept: float  # share of sightings whose species stays plausible
-    first: float  # share where it ranks first
-    lengths: np.ndarray  # of each shortlist
+def sightings(reference: Reference, errors: Mapping[str, float], count: int, seed: int = 0) -> list[tuple[str, Traits]]:
+    """Random species, each with what was seen of it.
 
-
-def trial(reference: Reference, errors: Mapping[str, float], method: Method, sightings: int, seed: int = 0) -> Trial:
-    """`errors` names the traits observed, each with its standard error as a share of the species' mean."""
+    `errors` names the traits observed, each with its standard error as a share of the species' mean.
+    """
     rng = np.random.default_rng(seed)
-    outcomes = []
-    for name in rng.choice(list(reference), sightings):
-        truth = reference[name]
-        seen = {trait: _sight(TRAITS[trait], truth[trait], errors[trait], rng) for trait in errors if trait in truth}
-        plausible = identify(seen, reference, method).plausible
-        outcomes.append((name in plausible, plausible[:1] == [name], len(plausible)))
-    kept, first, lengths = np.array(outcomes).T
-    return Trial(float(kept.mean()), float(first.mean()), lengths)
+
+    def seen(truth: Traits) -> Traits:
+        return {name: _sight(TRAITS[name], truth[name], error, rng) for name, error in errors.items() if name in truth}
+
+    return [(str(species), seen(reference[species])) for species in rng.choice(list(reference), count)]
 
 
 def _sight(trait: Trait, truth: Value, error: float, rng: np.random.Generator) -> Value:

@@ -1,0 +1,54 @@
+"""From any spelling of a species to the one name under which it is stored."""
+
+import unicodedata
+from collections.abc import Collection, Iterable
+
+from app.errors import BadInput
+from app.formats.headers import key
+from app.formats.species import Species
+from app.science.fuzzy.shortlist import Reference
+
+
+def spelling(name: str) -> str:
+    """What is left of a name without case, punctuation and accents, and with American and British grey alike."""
+    bare = "".join(letter for letter in unicodedata.normalize("NFKD", name) if not unicodedata.combining(letter))
+    return key(bare).replace("gray", "grey")
+
+
+class Names:
+    def __init__(self, species: Iterable[Species]) -> None:
+        species = list(species)
+        # A species' own name wins over another's synonym.
+        self._by_spelling = {spelling(name): one for one in species for name in one.spellings}
+        self._by_spelling |= {spelling(one.name): one for one in species}
+
+    def find(self, text: str) -> Species | None:
+        """The species with this name, scientific name or synonym, or with both names as `Red kite (Milvus milvus)`."""
+        if found := self._by_spelling.get(spelling(text)):
+            return found
+        common, _, scientific = text.partition("(")
+        found = self._by_spelling.get(spelling(common))
+        return found if found is self._by_spelling.get(spelling(scientific)) else None
+
+    def canonical(self, text: str) -> str:
+        """The name to store. One that is not known stays as it was typed."""
+        found = self.find(text)
+        return found.name if found else " ".join(text.split())
+
+    def is_target(self, text: str) -> bool | None:
+        """None for a name that is not known, whose track's class must then decide."""
+        found = self.find(text)
+        return found.target if found else None
+
+
+def in_region(species: Collection[Species], region: str) -> list[Species]:
+    """Those that live there, and those whose regions are not given."""
+    regions = {key(name): name for one in species for name in one.regions}
+    if key(region) not in regions:
+        raise BadInput(f"No species lives in {region!r}. The regions are: {', '.join(regions.values()) or 'none'}.")
+    return [one for one in species if not one.regions or key(region) in map(key, one.regions)]
+
+
+def reference_of(species: Iterable[Species]) -> Reference:
+    """What the identifier chooses among: the species of which any trait is known."""
+    return {one.name: one.traits for one in species if one.traits}
