@@ -1,12 +1,9 @@
 """The `wingward` command. Each module here adds its commands, and imports slow libraries only inside them."""
 
-import importlib
-import pkgutil
-
 from app.cli.root import wingward
+from app.nouns import modules_in
 
 
 def main() -> None:
-    for module in pkgutil.iter_modules(__path__):
-        importlib.import_module(f"{__name__}.{module.name}")
+    modules_in(__name__)
     wingward(prog_name="wingward")

@@ -1,0 +1,1 @@
+"""People, their roles at each site, and API tokens."""

@@ -1,0 +1,1 @@
+"""Durable background work. The jobs table is the truth; a broker only carries ids."""

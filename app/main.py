@@ -1,0 +1,79 @@
+"""Wires the nouns' routes and the dashboard's pages into one application."""
+
+from importlib.metadata import version
+
+from fastapi import APIRouter, Depends, FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.middleware.trustedhost import TrustedHostMiddleware
+from fastapi.responses import JSONResponse
+from sqlalchemy import select
+from sqlalchemy.exc import DataError, IntegrityError
+from starlette.exceptions import HTTPException
+
+from app import nouns
+from app.accounts import sign_in_api
+from app.accounts.access import authenticate
+from app.errors import WingwardError
+from app.protection import Protection
+from app.settings import settings
+from app.web import MAX_JSON_BYTES, Db
+from frontend import entrance, shell
+
+API = "/api/v1"
+
+
+def create_app() -> FastAPI:
+    app = FastAPI(
+        title="Wingward",
+        version=version("wingward"),
+        docs_url=None,  # both viewers load from a CDN
+        redoc_url=None,
+        max_body_size=MAX_JSON_BYTES,
+    )
+    nouns.parts("tables")
+    closed = APIRouter(dependencies=[Depends(authenticate)])
+    for module in nouns.parts("api"):
+        closed.include_router(module.router, prefix=API)
+    for module in nouns.modules_in("frontend.pages"):
+        closed.include_router(module.router, include_in_schema=False)
+    app.include_router(closed)
+
+    app.get("/healthz", tags=["health"])(health)
+    app.include_router(sign_in_api.router, prefix=API)
+    app.include_router(entrance.router, include_in_schema=False)
+    app.mount("/static", entrance.Assets())
+
+    app.add_middleware(TrustedHostMiddleware, allowed_hosts=settings().allowed_hosts.replace(",", " ").split())
+    app.add_middleware(Protection)
+    for kind in (WingwardError, HTTPException, RequestValidationError, IntegrityError, DataError):
+        app.add_exception_handler(kind, refuse)
+    return app
+
+
+def health(db: Db) -> dict[str, str]:
+    db.execute(select(1))
+    return {"status": "ok"}
+
+
+def refuse(request: Request, error: Exception) -> Response:
+    status, message = describe(error)
+    if request.url.path.startswith(API):
+        return JSONResponse({"detail": message}, status, {"WWW-Authenticate": "Bearer"} if status == 401 else None)
+    return shell.error_page(request, status, message)
+
+
+def describe(error: Exception) -> tuple[int, str]:
+    match error:
+        case WingwardError():
+            return error.status, str(error)
+        case HTTPException():
+            return error.status_code, error.detail
+        case RequestValidationError():
+            problems = (
+                f"{'.'.join(map(str, problem['loc'][1:])) or 'body'}: {problem['msg'].removeprefix('Value error, ')}"
+                for problem in error.errors()[:10]
+            )
+            return 422, "; ".join(problems).encode(errors="replace").decode()
+        case IntegrityError():
+            return 409, "That clashes with what is stored: the name may be taken, or the item still in use."
+    return 422, "A value is out of range, or holds a character that cannot be stored."

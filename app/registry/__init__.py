@@ -1,0 +1,1 @@
+"""Each site's model versions, and which of them is in use."""

@@ -1,0 +1,1 @@
+"""Sites, their sensors and stereo rigs."""

@@ -1,0 +1,213 @@
+"""Real Wingward, PostgreSQL and Redis processes on loopback, for tests and benchmarks."""
+
+import os
+import re
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+import uuid
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import httpx2
+import psutil
+import psycopg
+
+ROOT = Path(__file__).parent.parent
+PATIENCE_S = 240  # covers a first Numba compile on a busy machine
+
+
+class Missing(Exception):
+    """A program that is needed is not installed."""
+
+
+def program(*names):
+    debian = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
+    path = os.pathsep.join([os.environ["PATH"], *map(str, debian)])
+    if found := next(filter(None, (shutil.which(name, path=path) for name in names)), None):
+        return found
+    raise Missing(f"{names[0]} is not installed")
+
+
+def until(condition, seconds=PATIENCE_S):
+    """Waits for `condition()` to be true, and gives its value."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"still false after {seconds} s"
+        time.sleep(0.05)
+    return value
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def is_listening(port):
+    with suppress(OSError), socket.create_connection(("127.0.0.1", port), timeout=1):
+        return True
+    return False
+
+
+@contextmanager
+def postgres():
+    """Gives a function that makes an empty database and returns its URL."""
+    initdb, pg_ctl, port = program("initdb"), program("pg_ctl"), free_port()
+    user = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
+    address = f"postgresql://wingward@127.0.0.1:{port}"
+
+    def new_database():
+        name = f"db{uuid.uuid4().hex}"
+        with psycopg.connect(f"{address}/postgres", autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name}")
+        return f"{address}/{name}"
+
+    with tempfile.TemporaryDirectory() as folder:
+
+        def run(*command):
+            subprocess.run([*command, "-D", "data"], cwd=folder, user=user, check=True, stdout=subprocess.DEVNULL)
+
+        if user:
+            shutil.chown(folder, user)
+        run(initdb, "--username=wingward", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync")
+        run(pg_ctl, "start", "--log=log", "-o", f"-p {port} -k {folder} -h 127.0.0.1")
+        try:
+            yield new_database
+        finally:
+            run(pg_ctl, "stop", "--mode=immediate")
+
+
+@contextmanager
+def redis():
+    """Gives its URL."""
+    port = free_port()
+    command = [program("redis-server", "valkey-server"), "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+        try:
+            until(lambda: is_listening(port))
+            yield f"redis://127.0.0.1:{port}"
+        finally:
+            process.kill()
+
+
+class Client(httpx2.Client):
+    """`get`, `post` and the rest give responses; `ok` gives the JSON of one that must succeed."""
+
+    def ok(self, method, path, json=None, **options):
+        response = self.request(method, path, json=json, **options)
+        assert response.is_success, f"{method} {path}: {response.status_code} {response.text[:500]}"
+        return response.json() if response.content else None
+
+
+class Server:
+    """`wingward serve`, with `wingward worker` beside it when there is a broker. Keywords are settings."""
+
+    def __init__(self, folder, command="serve", **settings):
+        self.command, self.port = command, free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.data_dir, self.log = Path(folder) / "data", Path(folder) / f"{self.port}.log"
+        settings = {"data_dir": self.data_dir, "port": self.port, "ingest_workers": 1, **settings}
+        self.env = {name: value for name, value in os.environ.items() if not name.startswith("WINGWARD_")}
+        self.env |= {f"WINGWARD_{name.upper()}": str(value) for name, value in settings.items()}
+        self.processes, self.password, self.token = [], None, None
+
+    def __enter__(self):
+        try:
+            return self.start()
+        except BaseException:
+            self.kill()
+            raise
+
+    def __exit__(self, *_):
+        self.kill()
+
+    def start(self):
+        """Starts it, or starts it again on the same data."""
+        for command in [self.command] + ["worker"] * ("WINGWARD_BROKER_URL" in self.env):
+            with self.log.open("a") as log:
+                arguments = [sys.executable, "-m", "app", command, "--data-dir", str(self.data_dir)]
+                self.processes.append(psutil.Popen(arguments, cwd=ROOT, env=self.env, stdout=log, stderr=log))
+        until(self.is_up)
+        if printed := re.findall(r"admin\b.*?(\w{4}-\w{4}-\w{4}-\w{4})", self.log.read_text()):
+            self.password = printed[-1]
+            if self.token is None:
+                owner = self.signed_in("admin", self.password)
+                self.token = owner.ok("POST", "tokens", {"name": "tests", "role": "admin"})["token"]
+        return self
+
+    def is_up(self):
+        assert all(process.poll() is None for process in self.processes), self.log.read_text()
+        with suppress(httpx2.TransportError):
+            return is_listening(self.port) and self.client().get(f"{self.url}/healthz").is_success
+        return False
+
+    def workers(self):
+        children = [child for process in self.processes for child in process.children()]
+        return [child for child in children if "--multiprocessing-fork" in child.cmdline()]
+
+    def kill(self):
+        """As a power cut would."""
+        for process in self.processes:
+            with suppress(psutil.NoSuchProcess):
+                process.suspend()  # so that it replaces no worker
+                for child in process.children(recursive=True):
+                    with suppress(psutil.NoSuchProcess):
+                        child.kill()
+                process.kill()
+            process.wait()
+        self.processes = []
+
+    def client(self, token=None, below=""):
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        base_url = f"{self.url}/api/v1/{below}"
+        return Client(base_url=base_url, headers=headers, timeout=PATIENCE_S, trust_env=False, verify=False)
+
+    @property
+    def owner(self):
+        return self.client(self.token)
+
+    def signed_in(self, username, password, below=""):
+        client = self.client(below=below)
+        session = client.ok("POST", f"{self.url}/api/v1/session", {"username": username, "password": password})
+        client.headers["X-CSRF-Token"] = session["csrf_token"]
+        return client
+
+    def new_site(self, **fields):
+        place = {"latitude": 53.45, "longitude": 6.81, "ground_m": 12, "timezone": "Europe/Amsterdam"}
+        return Site(self, self.owner.ok("POST", "sites", {"name": f"Site {uuid.uuid4().hex[:8]}"} | place | fields))
+
+
+class Site:
+    """A site on a running server. Its clients take paths below `/api/v1/sites/{id}/`."""
+
+    def __init__(self, server, fields):
+        self.server, self.fields, self.id = server, fields, fields["id"]
+        self.url = f"{server.url}/sites/{self.id}"
+        self.admin = server.client(server.token, f"sites/{self.id}/")
+
+    def token(self, role, sensor_id=None):
+        """A client with a new token of this role."""
+        made = self.admin.ok("POST", "tokens", {"name": role, "role": role, "sensor_id": sensor_id})
+        return self.server.client(made["token"], f"sites/{self.id}/")
+
+    def account(self, *roles):
+        """The username and password of a new person with these roles."""
+        made = self.admin.ok("PUT", "members", {"username": f"{roles[0]}-{uuid.uuid4().hex[:6]}", "roles": roles})
+        return made["username"], made["password"]
+
+    def person(self, *roles):
+        """A client signed in as a new person with these roles."""
+        return self.server.signed_in(*self.account(*roles), below=f"sites/{self.id}/")
+
+    def finished(self, job_id, state="done"):
+        """Waits for a job to end in this state."""
+        job = until(lambda: (job := self.admin.ok("GET", f"jobs/{job_id}"))["finished_at"] and job)
+        assert job["state"] == state, f"{job}\n{self.server.log.read_text()[-3000:]}"
+        return job
+
+    def settle(self):
+        """Waits until no job is open."""
+        until(lambda: all(job["finished_at"] for job in self.admin.ok("GET", "jobs?limit=1000")["items"]))
