@@ -20,7 +20,9 @@ MAX_PAGE_SIZE = 1000
 SESSIONS_AT_ONCE = 12  # well under the 40 threads that serve requests
 
 Id = Annotated[int, Field(ge=0, lt=2**31)]
-Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200, pattern=r"^[^\x00-\x1f]*$")]
+Name = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200, pattern=r"^[^\x00-\x1f]*$")
+]
 Note = Annotated[str, StringConstraints(strip_whitespace=True, max_length=4000, pattern=r"^[^\x00]*$")]
 
 # For `openapi_extra` of a route that streams one file as its body.

@@ -13,7 +13,9 @@ from fastapi.routing import iter_route_contexts
 from app.main import create_app
 
 PEOPLE = {"admin", "biologist", "ornithologist", "operator"}
-LINES = [line.split() for table in sorted(Path(__file__).parent.glob("*.txt")) for line in table.read_text().split("\n")]
+LINES = [
+    line.split() for table in sorted(Path(__file__).parent.glob("*.txt")) for line in table.read_text().split("\n")
+]
 RULES = {(method, path): set(who) for method, path, *who in filter(None, LINES)}
 SIGNED_IN = {*PEOPLE, "sensor", "owner", "outsider"}
 SHORTHAND = {"anyone": {*SIGNED_IN, "anonymous"}, "signed-in": SIGNED_IN, "owner": {"owner"}, "member": PEOPLE}
