@@ -1,0 +1,81 @@
+import io
+import json
+import zipfile
+
+import pytest
+from PIL import Image
+
+from app.errors import BadInput
+from app.formats import annotation_export
+from app.formats.annotations import Box, read_folder
+
+SPECIES = ["=cattle", "Grågås <&>"]
+BOXES = [Box(10, 20, 50, 60, SPECIES[0]), Box(0, 0, 200, 100, SPECIES[1])]
+HEADER = "image_path,xmin,ymin,xmax,ymax,label\n"
+
+
+def voc(width=200, height=100, xmin=10):
+    sides = f"<xmin>{xmin}</xmin><ymin>20</ymin><xmax>50</xmax><ymax>60</ymax>"
+    size = f"<size><width>{width}</width><height>{height}</height></size>"
+    return f"<annotation>{size}<object><name>deer</name><bndbox>{sides}</bndbox></object></annotation>"
+
+
+def read(folder, files):
+    for name in ("herd.JPG", "empty.png", "unseen.jpg"):
+        Image.new("RGB", (200, 100)).save(folder / name)
+    for name, text in files.items():
+        (folder / name).write_text(text, encoding="utf-8")
+    return {frame.name: frame.boxes for frame in read_folder(folder)}
+
+
+@pytest.mark.parametrize(("kind", "suffix"), [("csv", "csv"), ("coco", "json"), ("yolo", "zip"), ("voc", "zip")])
+def test_each_format_reads_back_what_it_wrote(tmp_path, kind, suffix):
+    frames = [("herd.JPG", (200, 100), BOXES), ("empty.png", (200, 100), [])]
+    written = b"".join(getattr(annotation_export, f"write_{kind}")(lambda: frames, SPECIES))
+    if suffix == "zip":
+        zipfile.ZipFile(io.BytesIO(written)).extractall(tmp_path)
+    else:
+        (tmp_path / f"boxes.{suffix}").write_bytes(written)
+    found = read(tmp_path, {})
+    assert (found["empty.png"], found["unseen.jpg"]) == ([], None)
+    assert [(box.species, box.sides) for box in found["herd.JPG"]] == [
+        (b.species, pytest.approx(b.sides)) for b in BOXES
+    ]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"herd.xml": voc()},
+        {"herd.xml": voc(width=100, height=200)},  # the size written the wrong way round
+        {"b.csv": "Boxes\nImage;XMin;YMin;XMax;YMax;Species\nC:\\card\\HERD.jpg;10,0;20;50;60;deer\n"},
+        {"herd.txt": "1 0.15 0.4 0.2 0.4\n\n", "data.yaml": "names: {0: cow, 1: deer}", "README.txt": "Hello"},
+        {"herd.txt": "0 .05 .2 .25 .2 .25 .6", "obj.names": "deer\r\n"},  # an outline
+        {"herd.xml": voc(), "again.csv": HEADER + "herd.JPG,10,20,50,60,deer"},
+    ],
+)
+def test_annotations_as_tools_write_them(tmp_path, files):
+    (box,) = read(tmp_path, files)["herd.JPG"]
+    assert (box.species, box.sides) == ("deer", pytest.approx((10, 20, 50, 60)))
+
+
+def test_boxes_drawn_on_a_smaller_copy_are_scaled_and_trimmed(tmp_path):
+    assert read(tmp_path, {"herd.xml": voc(100, 50)})["herd.JPG"] == [Box(20, 40, 100, 100, "deer")]
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({"herd.xml": voc(xmin="ten")}, "herd.xml, object 1, label “deer”: xmin is “ten”"),
+        ({"herd.xml": voc(xmin=70)}, "label “deer”: the box 70, 20 to 50, 60 has no area"),
+        ({"herd.xml": "<annotation>"}, "herd.xml is not valid XML"),
+        ({"b.csv": HEADER + "herd.JPG,300,0,320,9,deer"}, "b.csv, line 2, label “deer”: the box lies outside"),
+        ({"b.csv": HEADER + "other.jpg,1,1,9,9,deer"}, "b.csv, line 2: there is no frame called other.jpg"),
+        ({"herd.txt": "3 0.5 0.5 0.1 0.1"}, "herd.txt, line 1: class 3 has no name"),
+        ({"c.json": json.dumps({"images": [{"id": 1}]})}, "c.json is not complete COCO: an entry has no 'file_name'"),
+    ],
+)
+def test_errors_name_the_file_and_label(tmp_path, files, message):
+    with pytest.raises(BadInput) as refusal:
+        read(tmp_path, files)
+    assert message in str(refusal.value)
