@@ -1,0 +1,1 @@
+"""The turbines and runways that a site guards."""
