@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
+import numpy as np
 import polars as pl
 
 from app.errors import BadInput
@@ -67,6 +68,16 @@ def tidy(cells: pl.Series) -> pl.Series:
 
 def texts(table: Table, column: str) -> Parsed:
     return Parsed.of(table, column, tidy(table.rows[column]))
+
+
+def categories(table: Table, column: str) -> Parsed:
+    """The same as `texts` but as a sorted Enum, which is far quicker for a long column of few values."""
+    runs = table.rows[column].rle().struct.unnest()
+    distinct = runs["value"].unique()
+    tidied = tidy(distinct)
+    kind = pl.Enum(tidied.drop_nulls().unique().sort())
+    values = runs["value"].replace_strict(distinct, tidied).cast(pl.String).cast(kind)
+    return Parsed.of(table, column, values.gather(np.repeat(np.arange(len(runs), dtype=np.uint32), runs["len"])))
 
 
 def numbers(

@@ -59,14 +59,14 @@ class Header:
 
 def read_bytes(path: Path, name: str) -> bytes:
     """The file's content, unpacked if it is gzipped."""
-    _limit(name, path.stat().st_size, MAX_BYTES, "bytes")
+    check_limit(name, path.stat().st_size, MAX_BYTES, "bytes")
     data = path.read_bytes()
     if data.startswith(GZIP):
         unpacked = io.BytesIO()
         with _readable(name), gzip.open(io.BytesIO(data)) as file:
             while block := file.read(1 << 24):
                 unpacked.write(block)
-                _limit(name, unpacked.tell(), MAX_BYTES, "bytes when unpacked")
+                check_limit(name, unpacked.tell(), MAX_BYTES, "bytes when unpacked")
         return unpacked.getvalue()
     return data
 
@@ -75,10 +75,13 @@ def open_source(data: bytes, name: str, expect: Collection[str] = ()) -> Source:
     """`expect` holds column names that the caller knows, which tell the header from titles and notes."""
     opener = _parquet if data.startswith(PARQUET) else _workbook if data.startswith((ZIP, OLD_EXCEL)) else _delimited
     with _readable(name):
-        return opener(data, name, {split_unit(alias)[0] for alias in expect})
+        source = opener(data, name, {split_unit(alias)[0] for alias in expect if alias})
+    if not source.columns:
+        raise BadInput(f"{name} is empty.")
+    return source
 
 
-def _limit(name: str, count: int, most: int, what: str) -> None:
+def check_limit(name: str, count: int, most: int, what: str) -> None:
     if count > most:
         raise TooLarge(f"{name} has more than {most:,} {what}. Split it into smaller files.")
 
@@ -137,15 +140,15 @@ def _numbered(frame: pl.DataFrame, first_line: int) -> pl.DataFrame:
 def _parquet(data: bytes, name: str, expected: set[str]) -> Source:
     scan = pl.scan_parquet(io.BytesIO(data))
     rows = scan.select(pl.len()).collect().item()
-    _limit(name, rows, MAX_ROWS, "rows")
+    check_limit(name, rows, MAX_ROWS, "rows")
     written = scan.collect_schema().names()
-    _limit(name, len(written), MAX_COLUMNS, "columns")
+    check_limit(name, len(written), MAX_COLUMNS, "columns")
     columns = _distinct(written)
     scan = scan.rename(dict(zip(written, columns, strict=True)))
     sample = [["" if cell is None else str(cell) for cell in row] for row in scan.head(HEAD_ROWS).collect().rows()]
 
     def read(wanted: list[str], numeric: Collection[str]) -> pl.DataFrame:
-        _limit(name, rows * len(wanted), MAX_CELLS, "cells")
+        check_limit(name, rows * len(wanted), MAX_CELLS, "cells")
         with _readable(name):
             return _numbered(pl.DataFrame(map(_flat, scan.select(wanted).collect())), 1)
 
@@ -172,7 +175,7 @@ def _workbook(data: bytes, name: str, expected: set[str]) -> Source:
     header, cells = Header([], 0, (-1, 0)), pl.DataFrame()
     for sheet in book.sheet_names:
         found = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="string").to_polars()
-        _limit(name, found.width, MAX_COLUMNS, "columns")
+        check_limit(name, found.width, MAX_COLUMNS, "columns")
         candidate = _find_header(found.head(HEAD_ROWS).fill_null("").rows(), expected)
         if candidate.fit > header.fit:
             header, cells = candidate, found
@@ -186,13 +189,13 @@ def _workbook(data: bytes, name: str, expected: set[str]) -> Source:
 def _check_workbook_size(data: bytes, name: str) -> None:
     """A sheet is held as a full rectangle, so one stray cell far from the rest can fill the memory."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        _limit(name, sum(member.file_size for member in archive.infolist()), MAX_BYTES, "bytes when unpacked")
+        check_limit(name, sum(member.file_size for member in archive.infolist()), MAX_BYTES, "bytes when unpacked")
         for member in archive.namelist():
             with archive.open(member) as file:
                 corner = re.search(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"', file.read(4096))
             if corner:
                 width = sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(corner[1][::-1]))
-                _limit(name, width * int(corner[2]), MAX_SHEET_CELLS, "cells in a sheet, counting empty ones")
+                check_limit(name, width * int(corner[2]), MAX_SHEET_CELLS, "cells in a sheet, counting empty ones")
 
 
 def _records(data: bytes, separator: str) -> Iterator[tuple[int, list[str]]]:
@@ -206,17 +209,19 @@ def _records(data: bytes, separator: str) -> Iterator[tuple[int, list[str]]]:
 
 def _delimited(data: bytes, name: str, expected: set[str]) -> Source:
     lines = data.count(b"\n") or data.count(b"\r")
-    _limit(name, lines, MAX_ROWS + HEAD_ROWS, "lines")
-    _limit(name, len(data) // (lines + 1), csv.field_size_limit(), "bytes in a line")
+    check_limit(name, lines, MAX_ROWS + HEAD_ROWS, "lines")
+    check_limit(name, len(data) // (lines + 1), csv.field_size_limit(), "bytes in a line")
     heads = {separator: list(islice(_records(data, separator), HEAD_ROWS)) for separator in SEPARATORS}
-    _limit(name, max((len(row) for head in heads.values() for _, row in head[:1]), default=0), MAX_COLUMNS, "columns")
+    check_limit(
+        name, max((len(row) for head in heads.values() for _, row in head[:1]), default=0), MAX_COLUMNS, "columns"
+    )
     headers = {separator: _find_header([row for _, row in head], expected) for separator, head in heads.items()}
     separator = max(headers, key=lambda separator: headers[separator].fit)
     header, head = headers[separator], heads[separator]
-    _limit(name, len(header.columns), MAX_COLUMNS, "columns")
+    check_limit(name, len(header.columns), MAX_COLUMNS, "columns")
 
     def read(wanted: list[str], numeric: Collection[str]) -> pl.DataFrame:
-        _limit(name, lines * len(wanted), MAX_CELLS, "cells")
+        check_limit(name, lines * len(wanted), MAX_CELLS, "cells")
         if header.body < len(head) and not (b'"' in data and f'{separator} "'.encode() in data):
             first_line = head[header.body][0]
             body_lines = lines + (not data.endswith(b"\n")) - first_line + 1

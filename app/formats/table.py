@@ -73,8 +73,6 @@ def read_table(path: Path, name: str | None = None, expect: Iterable[str] = (), 
 
 def load(source: Source, columns: list[str], numeric: Collection[str] = ()) -> Table:
     """Reads only `columns`. Naming the `numeric` ones among them changes nothing but speed and memory."""
-    if not source.columns:
-        raise BadInput(f"{source.name} is empty.")
     cells = [cell.strip() for row in source.sample for cell in row if len(cell) < 30]
     marks = [mark for mark, pattern in SHOWS_DECIMAL.items() if any(re.match(pattern, cell) for cell in cells)]
     frame = source.read(columns, () if "," in marks else numeric)

@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Literal
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-import numpy as np
 import polars as pl
 
 from app.errors import BadInput
@@ -66,7 +65,7 @@ def times(
     clock_column: str | None = None,
     date_order: DateOrder | None = None,
     repeated_hour: RepeatedHour | None = None,
-    series: np.ndarray | None = None,
+    series: pl.Series | None = None,
 ) -> Parsed:
     """Instants in UTC. A time without an offset is in `zone`, unless its header says UTC.
 
@@ -187,13 +186,13 @@ def _date_order(table: Table, column: str, parts: pl.DataFrame, given: DateOrder
 
 
 def _settle_repeats(
-    wall: Parsed, first: pl.Series, second: pl.Series, series: np.ndarray | None, given: RepeatedHour | None
+    wall: Parsed, first: pl.Series, second: pl.Series, series: pl.Series | None, given: RepeatedHour | None
 ) -> pl.Series:
     """Picks for each time in the hour that repeats when clocks go back its `first` or `second` meaning."""
     if not (first != second).any():
         return first
     rows = pl.DataFrame({"first": first, "second": second}).with_row_index()
-    rows = rows.with_columns(series=pl.lit(0) if series is None else pl.Series(series))
+    rows = rows.with_columns(series=pl.lit(0) if series is None else series)
     early, late = pl.col("first"), pl.col("second")
     rows = rows.drop_nulls().sort("series", maintain_order=True)
     rows = rows.with_columns(
