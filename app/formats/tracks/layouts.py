@@ -139,14 +139,16 @@ def recognise(source: Source, mapping: Mapping, zone: str | None, is_gpx: bool) 
     in_utc = (
         is_gpx or (movebank and "local" not in key(columns[clock[0]])) or any(says_utc(columns[name]) for name in clock)
     )
-    lengths = {name: split_unit(columns[name])[1] or "m" for name in ("x", "y", "height") if name in columns}
+    lengths: dict[str, str] = {
+        name: split_unit(columns[name])[1] or "m" for name in ("x", "y", "height") if name in columns
+    }
     name = "gpx" if is_gpx else "movebank" if movebank else kind
     datum = _datum(source, kind, columns, mapping.height_datum)
     return Layout(name, columns, lengths, "UTC" if in_utc else zone, datum, signature(source.columns))
 
 
 def _chosen(source: Source, mapping: Mapping) -> dict[str, str]:
-    chosen = {}
+    chosen: dict[str, str] = {}
     for written, column in mapping.columns.items():
         name = next((name for name, aliases in FIELDS.items() if find_column([written], aliases)), None)
         if name is None:

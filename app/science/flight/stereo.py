@@ -65,8 +65,8 @@ def triangulate(rig: Sequence[Module], detections: Detections, smooth: bool = Fa
     Leave out the samples that `impossible` marks. Each track is seen from the module that saw it first.
     """
     cameras, offsets = _cameras(rig), np.array(detections.offsets, np.int64)
-    module, pixels = np.array(detections.module, np.int32), np.require(detections.pixels, float, "CW")
-    time_s, size_px = (np.require(column, float, "CW") for column in (detections.time_s, detections.size_px))
+    module, pixels = np.array(detections.module, np.int32), _floats(detections.pixels)
+    time_s, size_px = _floats(detections.time_s), _floats(detections.size_px)
     unfilled = np.empty((len(time_s), 3)), size_px, np.empty(len(time_s)), np.empty(len(time_s))
     tracks = Tracks(offsets, cameras[module[offsets[:-1]], :3], time_s, *unfilled)
     results = tracks.position_m, tracks.area_m2, tracks.range_sigma_m
@@ -82,7 +82,12 @@ def triangulate(rig: Sequence[Module], detections: Detections, smooth: bool = Fa
 
 def impossible(rig: Sequence[Module], module: np.ndarray, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Which samples lie outside the image, and which have rays that part instead of meeting."""
-    return _impossible(_cameras(rig), np.array(module, np.int32), np.require(pixels, float, "CW"))
+    return _impossible(_cameras(rig), np.array(module, np.int32), _floats(pixels))
+
+
+def _floats(values: np.ndarray) -> np.ndarray:
+    """Numba compiles anew for each type and memory layout, so the kernels are given only one."""
+    return np.require(values, float, ("C", "W"))
 
 
 def _cameras(rig: Sequence[Module]) -> np.ndarray:
