@@ -1,7 +1,8 @@
 """The tracks that are still being seen, gathered from samples that come late, twice or out of order."""
 
+from bisect import bisect_right
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -32,6 +33,8 @@ class OpenTrack:
     earlier: tuple[np.ndarray, ...]  # set aside, so that a step costs no more as a track grows
     start_s: float
     heard_s: float  # when its newest sample arrived, by our clock and not the sensor's
+    classes: tuple[float, float] = (np.nan, np.nan)  # P(bird) and P(big raptor), kept because they are costly
+    classified_at: int = 0  # the whole second of its age at which they were found
 
 
 OpenTracks = Mapping[Hashable, OpenTrack]
@@ -50,15 +53,17 @@ def advance(state: OpenTracks, batch: Batch | None, now_s: float) -> tuple[OpenT
                 tracks[key] = _extended(tracks.get(key), rows[start:end], sensor_m, now_s)
     for key, track in tracks.items():
         if track.earlier and track.recent[0, 0] - track.start_s > MAX_TRACK_S:
-            finished[key] = OpenTrack(track.sensor_m, track.recent[:0], track.earlier, track.start_s, now_s)
-            tracks[key] = OpenTrack(track.sensor_m, track.recent, (), track.recent[0, 0], track.heard_s)
+            finished[key] = replace(track, recent=track.recent[:0])
+            tracks[key] = replace(track, earlier=(), start_s=track.recent[0, 0])
     whole = [_in_order(np.concatenate([*track.earlier, track.recent])) for track in finished.values()]
     return tracks, _batch(finished, whole)
 
 
-def recent(state: OpenTracks) -> Batch:
-    """Each open track's last WINDOW_S or more."""
-    return _batch(state, [track.recent for track in state.values()])
+def latest(state: OpenTracks, span_s: float) -> Tracks:
+    """Each open track's last `span_s`, up to WINDOW_S, from the sample at or before its start."""
+    recent = [track.recent for track in state.values()]
+    parts = [rows[max(bisect_right(rows[:, 0], rows[-1, 0] - span_s) - 1, 0) :] for rows in recent]
+    return _batch(state, parts).tracks
 
 
 def _extended(track: OpenTrack | None, rows: np.ndarray, sensor_m: np.ndarray, now_s: float) -> OpenTrack:
@@ -74,7 +79,8 @@ def _extended(track: OpenTrack | None, rows: np.ndarray, sensor_m: np.ndarray, n
         merged, earlier = merged[cut:], (*earlier, merged[:cut].copy())
     # A repeat or a straggler says nothing of where the bird is now, so it does not keep the track open.
     heard_s = now_s if rows[-1, 0] > newest_s else track.heard_s
-    return OpenTrack(sensor_m, merged, earlier, min(track.start_s, rows[0, 0]), heard_s)
+    start_s = min(track.start_s, rows[0, 0])
+    return OpenTrack(sensor_m, merged, earlier, start_s, heard_s, track.classes, track.classified_at)
 
 
 def _in_order(rows: np.ndarray) -> np.ndarray:

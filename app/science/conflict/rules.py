@@ -41,8 +41,8 @@ class Rule:
 
 @dataclass(frozen=True)
 class Rules:
-    turbine: Rule = Rule((BIG_RAPTOR,), watch=0.001, warn=0.003, stop=0.01)
-    runway: Rule = Rule(BIRDS, watch=0.05, warn=0.2, stop=0.5, by_size_and_flock=True)
+    turbine: Rule = Rule((BIG_RAPTOR,), watch=0.0002, warn=0.0007, stop=0.002)
+    runway: Rule = Rule(BIRDS, watch=0.04, warn=0.15, stop=0.35, by_size_and_flock=True)
 
     def of(self, asset: Asset) -> Rule:
         return self.turbine if isinstance(asset, Turbine) else self.runway

@@ -17,6 +17,7 @@ STRIP_M = 120.0  # guarded on each side of the pavement, which makes about 300 m
 CEILING_M = 150.0  # over the runway: about 500 ft, under which most strikes happen
 CORRIDOR_M = 3000.0
 CORRIDOR_SPLAY = 0.15  # each side widens by this much per metre beyond the runway's end
+FLOOR_DEPTH_M = 25.0  # under the pavement's mean level, since its ends can differ by tens of metres
 FLOOR_SLOPE = 0.02  # under a 3° (5%) approach
 CEILING_SLOPE = 0.10  # over a departing airliner
 

@@ -1,0 +1,117 @@
+"""Where each track is now and how it is moving, from its past alone."""
+
+from dataclasses import dataclass, replace
+
+import numba
+import numpy as np
+
+from app.science.flight.tracks import Tracks
+
+PAST_S = 16  # older samples would carry next to no weight
+# How fast the weight of the past fades, chosen on recorded flights with 2 m of noise.
+VELOCITY_MEMORY_S, TURN_MEMORY_S, CLIMB_MEMORY_S, LIFT_MEMORY_S = 1.5, 2.5, 5.0, 15.0
+LIFT_SPAN_S = 4  # over a shorter time, the noise of a height hides a slow climb
+USUAL_LIFT_M_S = 1.0
+RANGE_MANOEUVRE_M2_S3 = 16.0  # a circling bird's speed along the line of sight changes by 4 m/s in a second
+RANGE_RATE_M_S = 30.0  # how little is known of that speed at first
+
+
+@dataclass(frozen=True)
+class Course:
+    """A row for each track, at its newest sample. Horizontal vectors are complex: east + i·north."""
+
+    position_m: np.ndarray  # (tracks, 3)
+    measured: np.ndarray  # whether a second has been seen; until then its rates are 0
+    velocity_m_s: np.ndarray  # complex
+    turn_rad_s: np.ndarray  # anticlockwise
+    climb_m_s: np.ndarray
+    lift_m_s: np.ndarray  # how fast it has lately been rising or sinking, either way
+    range_error_m: np.ndarray  # (tracks, 3): one standard error, along the line of sight
+
+
+def course_of(tracks: Tracks) -> Course:
+    past_m = _each_second(tracks)
+    place, height = past_m[..., 0] + 1j * past_m[..., 1], past_m[..., 2]
+    stride = place[:, :-2] - place[:, 2:]
+    turn = np.angle(_fading_mean(stride[:, :-1] * stride[:, 1:].conj(), TURN_MEMORY_S))
+    # Each earlier velocity is turned on to the present, or a circling bird's heading would lag.
+    turned = -np.diff(place) * np.exp(1j * turn[:, None] * (np.arange(PAST_S) + 0.5))
+    rise = (height[:, :-LIFT_SPAN_S] - height[:, LIFT_SPAN_S:]) / LIFT_SPAN_S
+    lift = np.where(np.isnan(rise[:, 0]), USUAL_LIFT_M_S, np.sqrt(_fading_mean(rise**2, LIFT_MEMORY_S)))
+    sight = past_m[:, 0] - tracks.sensor_m
+    sight /= np.maximum(np.linalg.norm(sight, axis=1, keepdims=True), 1e-9)
+    error_m = sight * np.nan_to_num(tracks.range_sigma_m[tracks.offsets[1:] - 1, None])
+    climb = _fading_mean(-np.diff(height), CLIMB_MEMORY_S)
+    velocity = _fading_mean(turned, VELOCITY_MEMORY_S)
+    return Course(past_m[:, 0], ~np.isnan(height[:, 1]), velocity, turn, climb, lift, error_m)
+
+
+def steadied(tracks: Tracks) -> Tracks:
+    """The same samples, each moved along its line of sight to where the others say that it was.
+
+    Stereo measures direction well and range badly. Only the samples given are used, so this is causal at a track's end.
+    """
+    if not (tracks.range_sigma_m > 0).any():
+        return tracks
+    columns = tracks.sensor_m, tracks.time_s, tracks.position_m, tracks.range_sigma_m
+    position_m = _smooth_ranges(tracks.offsets, *(np.require(column, np.float64, ["C", "W"]) for column in columns))
+    return replace(tracks, position_m=position_m)
+
+
+def _each_second(tracks: Tracks) -> np.ndarray:
+    """(tracks, PAST_S + 1, 3): the position at the newest sample and each second before it; NaN before the first."""
+    if not len(tracks):
+        return np.empty((0, PAST_S + 1, 3))
+    seen_s = tracks.end_s - tracks.start_s
+    # One clock that runs through all the tracks in turn lets one call interpolate them all.
+    ends_s = np.cumsum(seen_s + 1)
+    clock_s = tracks.time_s - np.repeat(tracks.end_s, tracks.lengths) + np.repeat(ends_s, tracks.lengths)
+    ago_s = np.arange(PAST_S + 1)
+    wanted_s = ends_s[:, None] - np.minimum(ago_s, seen_s[:, None])
+    past_m = np.stack([np.interp(wanted_s, clock_s, axis) for axis in tracks.position_m.T], axis=-1)
+    past_m[ago_s > seen_s[:, None] + 0.1] = np.nan
+    return past_m
+
+
+def _fading_mean(values: np.ndarray, memory_s: float) -> np.ndarray:
+    """The mean of each row, newest first, in which older values count less. 0 where there are none."""
+    known = ~np.isnan(values)
+    weight = np.exp(-np.arange(values.shape[1]) / memory_s) * known
+    return (np.where(known, values, 0) * weight).sum(axis=1) / np.maximum(weight.sum(axis=1), 1e-9)
+
+
+@numba.njit(cache=True, nogil=True)
+def _smooth_ranges(
+    offsets: np.ndarray, sensor_m: np.ndarray, time_s: np.ndarray, position_m: np.ndarray, sigma_m: np.ndarray
+) -> np.ndarray:
+    """A constant-velocity Kalman filter on each track's range, then Bryson and Frazier's pass backward."""
+    smoothed = position_m.copy()
+    kept = np.empty((np.diff(offsets).max(), 7))
+    for track in range(len(offsets) - 1):
+        first, end, (x, y, z) = offsets[track], offsets[track + 1], sensor_m[track]
+        place = rate = cross = 0.0
+        place_var, rate_var = 1e8, RANGE_RATE_M_S**2
+        for n in range(first, end):
+            dt = time_s[n] - time_s[max(n - 1, first)]
+            noise = RANGE_MANOEUVRE_M2_S3 * dt
+            place += rate * dt
+            place_var += dt * (2 * cross + dt * (rate_var + noise / 3))
+            cross += dt * (rate_var + noise / 2)
+            rate_var += noise
+            seen = np.sqrt((position_m[n, 0] - x) ** 2 + (position_m[n, 1] - y) ** 2 + (position_m[n, 2] - z) ** 2)
+            weight = 1 / (place_var + (sigma_m[n] ** 2 if sigma_m[n] > 0 else 1e-6))
+            surprise = (seen - place) * weight
+            kept[n - first] = dt, seen, place, place_var, cross, weight, surprise
+            place, rate = place + place_var * surprise, rate + cross * surprise
+            rate_var -= cross**2 * weight
+            cross *= 1 - place_var * weight
+            place_var *= 1 - place_var * weight
+        pull = rate_pull = 0.0
+        for n in range(end - 1, first - 1, -1):
+            dt, seen, place, place_var, cross, weight, surprise = kept[n - first]
+            pull += surprise - weight * (place_var * pull + cross * rate_pull)
+            stretch = (place + place_var * pull + cross * rate_pull) / max(seen, 1e-9)
+            rate_pull += dt * pull
+            for axis in range(3):
+                smoothed[n, axis] = sensor_m[track, axis] + (position_m[n, axis] - sensor_m[track, axis]) * stretch
+    return smoothed
