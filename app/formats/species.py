@@ -72,17 +72,18 @@ def species_of(given: Cells) -> Species:
     for column, choices in (("kind", KINDS), ("target", ("yes", "no"))):
         if cells[column] not in choices:
             raise BadInput(f"{column} is {cells[column]!r}, and must be one of {', '.join(choices)}.")
+    traits = parse_traits((name, cells[name]) for name in TRAITS)
     return Species(
         name=cells["species"],
         scientific_name=cells["scientific_name"],
-        also_called=_several(cells["also_called"]),
+        also_called=several(cells["also_called"]),
         kind=cells["kind"],
-        regions=_several(cells["regions"]),
+        regions=several(cells["regions"]),
         target=cells["target"] == "yes",
         damage_percent=_number(cells, "damage_percent"),
         mass_kg=_number(cells, "mass_kg"),
-        traits=parse_traits((name, cells[name]) for name in TRAITS),
-        cells=cells,
+        traits=traits,
+        cells=cells | {name: str(value) for name, value in traits.items()},
     )
 
 
@@ -138,7 +139,7 @@ def _trait_columns(table: Table) -> dict[str, tuple[str, list]]:
     return columns
 
 
-def _several(text: str) -> tuple[str, ...]:
+def several(text: str) -> tuple[str, ...]:
     return tuple(part.strip() for part in text.replace(";", "|").split("|") if key(part))
 
 

@@ -23,7 +23,8 @@ MAX_TEXT_CHARS, MAX_NOTE_CHARS = 200, 4000
 UNKNOWN_SPECIES = "Unknown"
 
 NAMES = {
-    "record": ("INDEX_NR", "record"),
+    "record": ("INDEX_NR",),
+    "key": ("wingward_key",),
     "day": ("INCIDENT_DATE", "Flight Date", "date", "day"),
     "clock": ("TIME", "incident_time", "clock"),
     "airport_id": ("AIRPORT_ID",),
@@ -109,7 +110,7 @@ def read_strikes(
     undated = days.problems.filter(pl.col("line").is_in(whole.lines.filter(here).implode()))
     return StrikeFile(
         airport,
-        dict(zip(_keys(_texts(table, "record"), records), records, strict=True)),
+        dict(zip(_keys(table, records), records, strict=True)),
         int((~here).sum()),
         sorted(whole.malformed.rows() + undated.rows()),
         sorted(doubts),
@@ -198,13 +199,19 @@ def _least_count(text: str) -> int | None:
     return int(found[2]) + bool(found[1]) if found else None
 
 
-def _keys(record_numbers: list[str], records: list[StrikeRecord]) -> list[str]:
+def _keys(table: Table, records: list[StrikeRecord]) -> list[str]:
     """The FAA's record number, else the content. Rows alike in one file are separate strikes, so they are numbered."""
     seen: Counter[str] = Counter()
+    numbered: dict[str, StrikeRecord] = {}
     keys = []
-    for number, record in zip(record_numbers, records, strict=True):
+    for ours, written, record in zip(_texts(table, "key"), _texts(table, "record"), records, strict=True):
+        digits = key(written.removesuffix(".0"))  # 6.01E+05 has lost some of its digits, so it is no number
+        given = ours or (digits if digits.isdecimal() else "")
+        if given and numbered.setdefault(given, record) == record:
+            keys.append(given)
+            continue
         facts = record.day, record.clock, record.species, record.aircraft, record.operator, record.phase, record.damage
         content = hashlib.sha256("|".join(key(str(fact)) for fact in facts).encode()).hexdigest()[:20]
-        seen[content] += not number
-        keys.append(number or f"{content}-{seen[content]}")
+        seen[content] += 1
+        keys.append(f"{content}-{seen[content]}")
     return keys

@@ -5,18 +5,13 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import product
 
-from scipy.special import chdtrc
-
 from app.errors import BadInput
 from app.science.fuzzy.traits import NIGHT, TRAITS, Range, Trait, Traits, Value, trait_named
 
 MANHATTAN, EUCLIDEAN, SQUARED, POWER = DISTANCES = ("manhattan", "euclidean", "squared", "power")  # eq. 2, 8, 9, 10
 DEFAULT_SIGNIFICANCE = 0.05
 MAX_SIGNIFICANCE = 0.3  # the paper's, which rules out the true species three times in ten
-
-# Up to MAX_SIGNIFICANCE a further degree of freedom raises the critical value by more than 1, so a habit that adds at
-# most 1 to χ² can lower a species' rank but never rule it out.
-MAX_HABIT_Z = 1.0
+UNUSUAL_Z = 1.5  # ranks a species that is out of its habits as about a third as likely
 
 
 @dataclass(frozen=True)
@@ -54,7 +49,7 @@ def parse_weights(texts: Iterable[tuple[str, object]]) -> dict[str, float]:
 class Gap:
     difference: float  # between the means, in the trait's unit
     z: float  # the same in combined deviations: equations 6 and 7
-    unusual: bool = False  # a habit that the species is not known for
+    habit: bool = False  # judged against a set of habits, which ranks a species but takes no part in the test
 
 
 @dataclass(frozen=True)
@@ -68,12 +63,14 @@ class Comparison:
 
 
 def compare(observed: Traits, reference: Traits, method: Method, variance_factor: float = 1.0) -> Comparison:
+    from scipy.special import chdtrc
+
     gaps = {
         name: gap(TRAITS[name], value, reference.get(name), variance_factor)
         for name, value in observed.items()
         if method.weight(name)
     }
-    squares = [found.z**2 for found in gaps.values() if found]
+    squares = [found.z**2 for found in gaps.values() if found and not found.habit]
     p_value = float(chdtrc(len(squares), sum(squares))) if squares else 1.0
     # A blank counts as a typical miss. As a perfect fit it would put the least known species first.
     filled = {name: found or Gap(_mean_and_deviation(observed[name].extent)[1], 1.0) for name, found in gaps.items()}
@@ -88,8 +85,8 @@ def gap(trait: Trait, observed: Value, reference: Value | None, variance_factor:
         return None
     pairs = product(observed.ranges, reference.ranges)
     nearest = min((_range_gap(trait, *pair, variance_factor) for pair in pairs), key=lambda found: found.z)
-    if trait.behaviour and reference.words and nearest.difference:
-        return Gap(nearest.difference, min(nearest.z, MAX_HABIT_Z), unusual=nearest.z > MAX_HABIT_Z)
+    if trait.behaviour and reference.words:
+        return Gap(nearest.difference, UNUSUAL_Z if nearest.z > 1 else 0.0, habit=True)
     return nearest
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from statistics import fmean
+from typing import Literal
 
 from app.errors import BadInput
 from app.science.fuzzy.distance import Comparison, Method, compare, gap
@@ -12,7 +13,7 @@ from app.science.fuzzy.traits import TRAITS, Trait, Traits, Value
 Reference = Mapping[str, Traits]
 """Traits by species name."""
 
-ONE, SHORTLIST, CANNOT_TELL, NONE_OF_THESE = "one", "shortlist", "cannot_tell", "none_of_these"
+Verdict = Literal["one", "shortlist", "cannot_tell", "none_of_these"]
 LEADERS = 5  # a longer list than this is no answer
 VARIANCE_FACTORS = (0.5, 1.0, 2.0, 4.0)  # the columns of the paper's Table 10
 DECISIVE_Z = 3.0  # a wider gap between one pair must not outweigh telling the other pairs apart
@@ -22,7 +23,7 @@ MAX_PAIRED_SPECIES = 300
 
 @dataclass(frozen=True)
 class Identification:
-    verdict: str
+    verdict: Verdict
     ranking: Mapping[str, Comparison]  # every species, best first
     look_next: Trait | None  # what would best separate the leaders
 
@@ -33,12 +34,12 @@ class Identification:
     @property
     def summary(self) -> str:
         names = self.plausible
-        if self.verdict == NONE_OF_THESE:
+        if self.verdict == "none_of_these":
             return "None of these. No species on the list fits: check the units, or widen the ranges or the list."
         said = {
-            ONE: f"Only one species on the list fits: {names[0]}.",
-            SHORTLIST: f"One of {len(names)} species. The best fit is {names[0]}.",
-            CANNOT_TELL: f"Cannot tell: {len(names)} species cannot be ruled out.",
+            "one": f"Only one species on the list fits: {names[0]}.",
+            "shortlist": f"One of {len(names)} species. The best fit is {names[0]}.",
+            "cannot_tell": f"Cannot tell: {len(names)} species cannot be ruled out.",
         }[self.verdict]
         return f"{said} {self.look_next.label} would best separate the leaders." if self.look_next else said
 
@@ -66,14 +67,14 @@ def separability(reference: Reference, method: Method) -> dict[tuple[str, str], 
     }
 
 
-def _verdict(plausible: Sequence[Comparison]) -> str:
+def _verdict(plausible: Sequence[Comparison]) -> Verdict:
     if not plausible:
-        return NONE_OF_THESE
+        return "none_of_these"
     # A species may be left standing only because nothing about its body could be compared.
     evidence = any(found and not TRAITS[name].behaviour for name, found in plausible[0].gaps.items())
     if len(plausible) > LEADERS or not evidence:
-        return CANNOT_TELL
-    return ONE if len(plausible) == 1 else SHORTLIST
+        return "cannot_tell"
+    return "one" if len(plausible) == 1 else "shortlist"
 
 
 def _best_further_trait(observed: Traits, leaders: Sequence[Traits]) -> Trait | None:

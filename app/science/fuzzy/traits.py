@@ -11,6 +11,7 @@ Range = tuple[float, float]
 
 LONE_FIGURE_SPREAD = 0.1  # a figure without a range is taken as good to a tenth
 MAX_VALUE_CHARS = 100
+UNIT_LABELS = {"kmh": "km/h", "ms": "m/s", "hz": "Hz", "bpm": "a minute", "m2": "m²", "ft2": "ft²"}
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,15 @@ class Trait:
     @property
     def name(self) -> str:
         return f"{self.stem}_{self.unit}" if self.units else self.stem
+
+    def describe(self, value: Value, unit: str = "") -> str:
+        """The value for people to read, in `unit` or else ours."""
+        if value.words:
+            return value.words.replace("..", " to ").replace("|", ", ")
+        unit = unit or self.unit
+        factor = self.units.get(unit, 1)
+        spans = " or ".join(f"{low / factor:.3g}–{high / factor:.3g}" for low, high in value.ranges)
+        return f"{spans} {UNIT_LABELS.get(unit, unit)}".strip()
 
 
 _LENGTHS = {"cm": 1, "m": 100, "mm": 0.1, "in": 2.54, "ft": 30.48}
