@@ -1,0 +1,43 @@
+"""Proposes what stands out from the ground, for a survey with no labels yet. It needs no weights."""
+
+import cv2
+import numpy as np
+
+from app.science.vision.boxes import UNKNOWN, Found, around, distinct, within
+from app.science.vision.pixels import rescaled, summits
+
+SIZES_M = (0.45, 0.7, 1.1, 1.7, 2.6)  # boxes about a duck up to a cow
+SIZES_PX = (24, 40, 64, 100)  # where the ground scale is not known
+SPOT_PX = 6  # each size is looked for in a copy of the frame where it is this large
+LEAST_SIZE_PX = 10
+NEIGHBOURHOOD_PX = 31
+LEAST_CONTRAST, EVEN_CONTRAST = 8.0, 15.0  # the second scores 0.5
+MOST_CANDIDATES = 100  # in one frame: a reviewer who needs more should mark a few and train
+
+
+def find_candidates(image: np.ndarray, metres_per_px: float | None = None) -> Found:
+    """Animal-sized spots whose colour is rare in the frame and in their neighbourhood, the most striking first."""
+    sizes = np.divide(SIZES_M, metres_per_px) if metres_per_px else np.array(SIZES_PX)
+    spots, contrasts, small = [], [], image
+    for size in np.unique(sizes.clip(LEAST_SIZE_PX)):
+        small, _ = rescaled(small, SPOT_PX / size * len(image) / len(small))
+        contrast = _contrast(small)
+        rows, columns = summits(contrast, LEAST_CONTRAST, MOST_CANDIDATES)
+        centre = (np.column_stack([columns, rows]) + 0.5) * image.shape[1::-1] / small.shape[1::-1]
+        spots.append(around(centre, np.full_like(centre, size)))
+        contrasts.append(contrast[rows, columns])
+    boxes, contrast = within(np.vstack(spots), image), np.concatenate(contrasts)
+    kept = distinct(boxes, contrast, 0.1)[:MOST_CANDIDATES]
+    return Found(boxes[kept], [UNKNOWN] * len(kept), contrast[kept] / (contrast[kept] + EVEN_CONTRAST))
+
+
+def _contrast(image: np.ndarray) -> np.ndarray:
+    """How far each spot's colour is from that around it, against how much the nearby ground varies."""
+    colour = cv2.cvtColor(image.astype(np.float32) / 255, cv2.COLOR_RGB2Lab)
+    colour[..., 0] = 40 * np.log(colour[..., 0] + 10)  # so that an animal in shade stands out as much as one in sun
+    difference = cv2.GaussianBlur(colour, (0, 0), 1) - cv2.GaussianBlur(colour, (0, 0), 4)
+    sample = difference[::3, ::3].reshape(-1, 3)
+    covariance = sample.T @ sample / len(sample) + 0.3 * np.eye(3)
+    whitened = cv2.transform(difference, np.linalg.inv(np.linalg.cholesky(covariance)))
+    energy = cv2.GaussianBlur(cv2.transform(whitened**2, np.ones((1, 3))), (0, 0), 1)
+    return energy / (cv2.blur(energy, (NEIGHBOURHOOD_PX, NEIGHBOURHOOD_PX)) + 0.5 * energy.mean() + 0.1)

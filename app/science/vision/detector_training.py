@@ -1,0 +1,161 @@
+"""Learns a detector from reviewed frames, in a time and memory that do not grow with their number."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy.linalg import solve
+
+from app.errors import BadInput
+from app.progress import Progress, part, silent
+from app.science.vision.boxes import UNKNOWN, around, as_boxes, centres, cut, extents, holds
+from app.science.vision.detector import Check, Detector, Scale, crop_sizes
+from app.science.vision.embedding import MOST_PX, embed, pretrained_embedder
+from app.science.vision.heat_map import Finder
+from app.science.vision.heat_training import Scene, false_alarms, frozen, train_finder
+from app.science.vision.naming import fit_namer, squared_distances
+from app.science.vision.pixels import resized
+from app.science.vision.species import SpeciesModel, embed_views
+
+MOST_FRAMES = 300
+WHOLE_FRAME_PIXELS = 100_000_000  # at the working scale. Of later frames only the ground about each box is kept
+WINDOW_PX = 160
+MOST_CROPS = 1500  # of animals, of rejected detections and of false alarms, each
+STEPS_PER_ANIMAL, LEAST_STEPS, MOST_STEPS = 10, 300, 1500
+WIDEST_SIZE_RANGE = 4  # between the species that one scale serves
+SURELY_GROUND = 0.2  # on a frame that nobody has checked in full, anything hotter may be an unmarked animal
+KERNEL_FALL, RIDGE = 2.5, 0.1  # chosen on training frames left out
+
+
+@dataclass(frozen=True)
+class ReviewedFrame:
+    read: Callable[[], np.ndarray]
+    boxes: np.ndarray
+    species: Sequence[str]
+    animals: Sequence[str]  # equal for sightings of one animal
+    complete: bool = True  # every animal in the frame has a box
+    rejected: np.ndarray = field(default_factory=lambda: as_boxes([]))
+    metres_per_px: float | None = None
+
+
+@dataclass
+class Lessons:
+    """What is kept of the frames."""
+
+    scenes: list[Scene] = field(default_factory=list)
+    whole: list[tuple[ReviewedFrame, Scene, np.ndarray]] = field(default_factory=list)
+    animals: list[np.ndarray] = field(default_factory=list)
+    labels: list[tuple[str, str, np.ndarray]] = field(default_factory=list)  # species, animal and size of each
+    rejected: list[np.ndarray] = field(default_factory=list)
+
+
+def train_detector(frames: Sequence[ReviewedFrame], progress: Progress = silent) -> Detector:
+    if not any(len(frame.boxes) for frame in frames):
+        raise BadInput("No frame has a box around an animal. Mark a few animals first.")
+    rng = np.random.default_rng(0)
+    frames = _most_useful(frames, rng)
+    scale = _scale(frames)
+    # Before the long part, since the download may fail.
+    embedder = pretrained_embedder(np.concatenate([crop_sizes(frame.boxes, None)[:, 0] for frame in frames]))
+    lessons = _read(frames, scale, rng, part(progress, 0, 0.1))
+    steps = int(np.clip(STEPS_PER_ANIMAL * len(lessons.animals), LEAST_STEPS, MOST_STEPS))
+    finder = frozen(train_finder(lessons.scenes, steps, rng, part(progress, 0.1, 0.8)))
+    ground = embed(embedder, lessons.rejected + _mistakes(finder, lessons, part(progress, 0.8, 0.9)))
+    views = int(np.clip(MOST_CROPS // 3 // len(lessons.animals), 2, 16))
+    vectors = embed_views(embedder, lessons.animals, views, rng, part(progress, 0.9, 1))
+    species, animals, sizes = map(np.array, zip(*lessons.labels, strict=True))
+    named = (species != UNKNOWN) | (species == UNKNOWN).all()
+    namer, accuracy = fit_namer(vectors[named], sizes[named], species[named].tolist(), animals[named].tolist())
+    check = _fit_check(np.concatenate(vectors), ground)
+    return Detector(scale, finder, check, SpeciesModel(embedder, namer, accuracy))
+
+
+def _most_useful(frames: Sequence[ReviewedFrame], rng: np.random.Generator) -> list[ReviewedFrame]:
+    """A frame of each kind in turn: by the species in it, whether it is complete, and whether it misled a model."""
+    dealt: Counter[object] = Counter()
+
+    def turn(frame: ReviewedFrame) -> int:
+        dealt[kind := (frozenset(frame.species), frame.complete, len(frame.rejected) > 0)] += 1
+        return dealt[kind]
+
+    return sorted((frames[index] for index in rng.permutation(len(frames))), key=turn)[:MOST_FRAMES]
+
+
+def _scale(frames: Sequence[ReviewedFrame]) -> Scale:
+    def smallest(unit: Callable[[ReviewedFrame], float | None]) -> float | None:
+        sizes = defaultdict(list)
+        for frame in frames:
+            if factor := unit(frame):
+                for species, extent in zip(frame.species, extents(frame.boxes), strict=True):
+                    sizes[species].append(factor * np.sqrt(extent.prod()))
+        medians = [float(np.median(values)) for values in sizes.values()]
+        return max(min(medians), max(medians) / WIDEST_SIZE_RANGE) if medians else None
+
+    return Scale(smallest(lambda frame: 1) or 1, smallest(lambda frame: frame.metres_per_px))
+
+
+def _read(frames: Sequence[ReviewedFrame], scale: Scale, rng: np.random.Generator, progress: Progress) -> Lessons:
+    lessons, pixels = Lessons(), 0
+    counts = Counter(species for frame in frames for species in frame.species)
+    rejections = sum(len(frame.rejected) for frame in frames)
+    for done, frame in enumerate(frames):
+        progress(done / len(frames), "Reading frames")
+        odds = [MOST_CROPS / len(counts) / counts[species] for species in frame.species]
+        chosen = np.flatnonzero(rng.random(len(odds)) < odds)
+        boxes, rejected = frame.boxes[chosen], frame.rejected[rng.random(len(frame.rejected)) * rejections < MOST_CROPS]
+        if pixels >= WHOLE_FRAME_PIXELS and not len(boxes) + len(rejected):
+            continue
+        image = frame.read()
+        small, factors = scale.shrink(image, frame.metres_per_px)
+        scene = Scene(small, frame.boxes * factors, frame.species, frame.rejected * factors, frame.complete)
+        if pixels < WHOLE_FRAME_PIXELS:
+            pixels += small.size // 3
+            lessons.scenes.append(scene)
+            lessons.whole.append((frame, scene, factors))
+        else:
+            lessons.scenes += [_window(scene, centre) for centre in centres(np.vstack([boxes, rejected]) * factors)]
+        lessons.animals += _crops(image, _jittered(boxes, rng))
+        lessons.rejected += _crops(image, rejected)
+        sizes = crop_sizes(boxes, frame.metres_per_px)
+        lessons.labels += [(frame.species[n], frame.animals[n], size) for n, size in zip(chosen, sizes, strict=True)]
+    return lessons
+
+
+def _window(scene: Scene, centre: np.ndarray) -> Scene:
+    left, top = (centre - WINDOW_PX / 2).clip(0).astype(int)
+    image = scene.image[top : top + WINDOW_PX, left : left + WINDOW_PX].copy()
+    boxes, rejected = (every - (left, top, left, top) for every in (scene.boxes, scene.rejected))
+    inside, wrong = (holds(as_boxes([0, 0, WINDOW_PX, WINDOW_PX]), centres(every))[0] for every in (boxes, rejected))
+    return Scene(image, boxes[inside], np.array(scene.species)[inside].tolist(), rejected[wrong], scene.complete)
+
+
+def _jittered(boxes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Boxes about as far off as the first stage's are."""
+    extent = extents(boxes)
+    return around(
+        centres(boxes) + extent * rng.normal(0, 0.05, extent.shape), extent * rng.lognormal(0, 0.1, extent.shape)
+    )
+
+
+def _crops(image: np.ndarray, boxes: np.ndarray) -> list[np.ndarray]:
+    return [resized(crop, MOST_PX, MOST_PX) if len(crop) > MOST_PX else crop for crop in cut(image, boxes)]
+
+
+def _mistakes(finder: Finder, lessons: Lessons, progress: Progress) -> list[np.ndarray]:
+    crops = []
+    for done, (frame, scene, factors) in enumerate(lessons.whole):
+        progress(done / len(lessons.whole), "Learning from false alarms")
+        boxes, heat = false_alarms(finder, scene, min(MOST_CROPS // len(lessons.whole), MOST_CROPS // 10) + 1)
+        crops += _crops(frame.read(), boxes[(heat < SURELY_GROUND) | frame.complete] / factors)
+    return crops
+
+
+def _fit_check(animals: np.ndarray, ground: np.ndarray) -> Check:
+    vectors = np.vstack([animals, ground])
+    # Standardised vectors lie a squared distance of twice their length apart, on average.
+    gain = (KERNEL_FALL / (2 * vectors.shape[1])) ** 0.5 / (vectors.std(0) + 1e-6)
+    examples = vectors * gain
+    kernel = np.exp(-squared_distances(examples, examples))
+    kernel[np.diag_indices_from(kernel)] += RIDGE
+    return Check(gain, examples, solve(kernel, np.arange(len(vectors)) < len(animals), assume_a="pos"))
