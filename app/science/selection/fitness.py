@@ -34,12 +34,12 @@ class Merit:
 class ForestSize:
     trees: int  # for each split
     rows: int | None  # the most that a tree learns from
-    min_split: int
+    leaf_share: float  # a node with a smaller share of those rows is not split
 
 
-SCREENING = ForestSize(trees=4, rows=1200, min_split=12)
-RESCORING = ForestSize(trees=100 // HALVINGS, rows=None, min_split=2)  # 100 votes a row, as in the paper's forest
-FULL = ForestSize(trees=100, rows=None, min_split=2)
+SCREENING = ForestSize(trees=4, rows=1000, leaf_share=0.02)
+RESCORING = ForestSize(trees=100 // HALVINGS, rows=None, leaf_share=0.0)  # 100 votes a row, as in the paper's forest
+FULL = ForestSize(trees=100, rows=None, leaf_share=0.0)
 
 
 def fitness(accuracy: float, recall: float, goal: Goal) -> float:
@@ -90,7 +90,7 @@ def _forest_judge(x: np.ndarray, y: np.ndarray, splits: Sequence[Split], size: F
     def judge(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         votes = np.zeros(len(y))
         for number, (samples, judged) in enumerate(draws):
-            votes[judged] += forest.vote(codes, columns, samples, judged, size.min_split, seed + number)
+            votes[judged] += forest.vote(codes, columns, samples, judged, size.leaf_share, seed + number)
         return y[rows], votes[rows] / times_judged[rows]
 
     return judge

@@ -33,7 +33,7 @@ def _edges(values: np.ndarray) -> np.ndarray:
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")
 def vote(
-    codes: np.ndarray, columns: np.ndarray, samples: np.ndarray, judged: np.ndarray, min_split: int, seed: int
+    codes: np.ndarray, columns: np.ndarray, samples: np.ndarray, judged: np.ndarray, leaf_share: float, seed: int
 ) -> np.ndarray:
     """The mean vote on each row of `judged`, from one tree per line of `samples`. Both hold uint32 row numbers.
 
@@ -41,9 +41,9 @@ def vote(
     """
     np.random.seed(seed)  # Numba keeps a generator for each thread
     columns, judging = columns.copy(), judged.copy()
-    tries = int(np.sqrt(len(columns)))
+    tries, min_split = int(np.sqrt(len(columns))), leaf_share * samples.shape[1]
     votes = np.zeros(codes.shape[1])
-    histogram = np.empty(2 * BINS, np.int32)
+    histograms = np.empty((3, 2 * BINS), np.int32)
     pending = np.empty((samples.shape[1] + 1, 5), np.int64)
 
     for tree in range(len(samples)):
@@ -62,9 +62,12 @@ def vote(
                 for tried in range(len(columns)):
                     if tried >= tries and column >= 0:
                         break
-                    drawn = tried + int(np.random.random() * (len(columns) - tried))
-                    columns[tried], columns[drawn] = columns[drawn], columns[tried]
-                    purity, level, below = _best_cut(codes[columns[tried]], rows, positives, histogram)
+                    if tried % 3 == 0:  # draw the next three, without replacement
+                        for at in range(tried, min(tried + 3, len(columns))):
+                            drawn = at + int(np.random.random() * (len(columns) - at))
+                            columns[at], columns[drawn] = columns[drawn], columns[at]
+                        _count(codes, columns[tried:], rows, histograms)
+                    purity, level, below = _best_cut(histograms[tried % 3], len(rows), positives)
                     if purity > best:
                         best, column, cut, left_positives = purity, columns[tried], level, below
             if column < 0:
@@ -81,17 +84,25 @@ def vote(
 
 
 @numba.njit(inline="always")
-def _best_cut(code: np.ndarray, rows: np.ndarray, positives: int, histogram: np.ndarray) -> tuple[float, int, int]:
-    """The cut of least Gini impurity: its purity (-1 if there is none), its code, and the positives below it."""
-    histogram[:] = 0
+def _count(codes: np.ndarray, columns: np.ndarray, rows: np.ndarray, histograms: np.ndarray) -> None:
+    """Class histograms of three columns at once: their counts do not wait for each other, as one column's would."""
+    histograms[:] = 0
+    first, second, third = codes[columns[0]], codes[columns[1 % len(columns)]], codes[columns[2 % len(columns)]]
     for row in rows:
-        histogram[code[row]] += 1
+        histograms[0, first[row]] += 1
+        histograms[1, second[row]] += 1
+        histograms[2, third[row]] += 1
+
+
+@numba.njit(inline="always")
+def _best_cut(histogram: np.ndarray, rows: int, positives: int) -> tuple[float, int, int]:
+    """The cut of least Gini impurity: its purity (-1 if there is none), its code, and the positives below it."""
     best, cut, best_positives = -1.0, 0, 0
     below, below_positives = 0, 0
     for level in range(0, 2 * BINS - 2, 2):
         below += histogram[level] + histogram[level + 1]
         below_positives += histogram[level + 1]
-        above = len(rows) - below
+        above = rows - below
         # With an empty side this is NaN, which is never the best.
         purity = (below_positives**2 * above + (positives - below_positives) ** 2 * below) / (below * above)
         if purity > best:
