@@ -117,9 +117,13 @@ def _regular(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
     wall, in_utc = pl.repeat(None, len(cells), dtype=pl.Int64, eager=True), False
     if isinstance(cells.dtype, pl.Datetime):
         wall, in_utc = cells.dt.epoch("us"), cells.dtype.time_zone is not None
-    elif cells.dtype == pl.String and (iso := ISO.fullmatch(cells.head(100).drop_nulls().first() or "")):  # type: ignore[arg-type]
-        pattern = f"%Y-%m-%d{iso[1]}%H:%M:%S%.f{iso[3] or ''}"
-        wall = cells.str.to_datetime(pattern, time_unit="us", strict=False, cache=False).dt.epoch("us")
+    elif cells.dtype == pl.String and (iso := ISO.fullmatch(str(cells.head(100).drop_nulls().first()))):
+        # Polars is eight times as quick when it is told how many decimals there are.
+        exact = {0: "", 4: ".%3f", 7: ".%6f", 10: ".%9f"}.get(len(iso[2] or ""), "%.f")
+        for decimals in (exact, "%.f"):
+            if wall.has_nulls():
+                pattern = f"%Y-%m-%d{iso[1]}%H:%M:%S{decimals}{iso[3] or ''}"
+                wall = cells.str.to_datetime(pattern, time_unit="us", strict=False, cache=False).dt.epoch("us")
         in_utc = bool(iso[3])
     return wall, pl.repeat(0 if in_utc else None, len(cells), dtype=pl.Int64, eager=True)
 
