@@ -14,6 +14,7 @@ LIFT_SPAN_S = 4  # over a shorter time, the noise of a height hides a slow climb
 USUAL_LIFT_M_S = 1.0
 RANGE_MANOEUVRE_M2_S3 = 16.0  # a circling bird's speed along the line of sight changes by 4 m/s in a second
 RANGE_RATE_M_S = 30.0  # how little is known of that speed at first
+BELIEVABLE_SIGMAS = 3.0
 
 
 @dataclass(frozen=True)
@@ -54,8 +55,10 @@ def steadied(tracks: Tracks) -> Tracks:
     if not (tracks.range_sigma_m > 0).any():
         return tracks
     columns = tracks.sensor_m, tracks.time_s, tracks.position_m, tracks.range_sigma_m
-    position_m = _smooth_ranges(tracks.offsets, *(np.require(column, np.float64, ["C", "W"]) for column in columns))
-    return replace(tracks, position_m=position_m)
+    position_m, sigma_m = _smooth_ranges(
+        tracks.offsets, *(np.require(column, np.float64, ["C", "W"]) for column in columns)
+    )
+    return replace(tracks, position_m=position_m, range_sigma_m=sigma_m)
 
 
 def _each_second(tracks: Tracks) -> np.ndarray:
@@ -80,38 +83,49 @@ def _fading_mean(values: np.ndarray, memory_s: float) -> np.ndarray:
     return (np.where(known, values, 0) * weight).sum(axis=1) / np.maximum(weight.sum(axis=1), 1e-9)
 
 
-@numba.njit(cache=True, nogil=True)
+@numba.njit(cache=True, nogil=True, error_model="numpy")
 def _smooth_ranges(
     offsets: np.ndarray, sensor_m: np.ndarray, time_s: np.ndarray, position_m: np.ndarray, sigma_m: np.ndarray
-) -> np.ndarray:
-    """A constant-velocity Kalman filter on each track's range, then Bryson and Frazier's pass backward."""
-    smoothed = position_m.copy()
+) -> tuple[np.ndarray, np.ndarray]:
+    """A constant-rate Kalman filter, then Bryson and Frazier's pass backward. Gives positions and their range errors.
+
+    It follows nearness, the inverse of the range, whose error is symmetric and does not depend on the error made.
+    """
+    smoothed, left_m = position_m.copy(), sigma_m.copy()
     kept = np.empty((np.diff(offsets).max(), 7))
     for track in range(len(offsets) - 1):
         first, end, (x, y, z) = offsets[track], offsets[track + 1], sensor_m[track]
-        place = rate = cross = 0.0
-        place_var, rate_var = 1e8, RANGE_RATE_M_S**2
+        if not (sigma_m[first:end] > 0).all():
+            continue
+        near = rate = near_var = cross = rate_var = 0.0
         for n in range(first, end):
             dt = time_s[n] - time_s[max(n - 1, first)]
-            noise = RANGE_MANOEUVRE_M2_S3 * dt
-            place += rate * dt
-            place_var += dt * (2 * cross + dt * (rate_var + noise / 3))
+            squared = (position_m[n, 0] - x) ** 2 + (position_m[n, 1] - y) ** 2 + (position_m[n, 2] - z) ** 2
+            seen = 1 / max(np.sqrt(squared), 1.0)
+            seen_var = (sigma_m[n] * seen**2) ** 2
+            if n == first:
+                near, near_var, rate_var = seen, seen**2 + 100 * seen_var, (RANGE_RATE_M_S * seen**2) ** 2
+            noise = RANGE_MANOEUVRE_M2_S3 * near**4 * dt
+            near += rate * dt
+            near_var += dt * (2 * cross + dt * (rate_var + noise / 3))
             cross += dt * (rate_var + noise / 2)
             rate_var += noise
-            seen = np.sqrt((position_m[n, 0] - x) ** 2 + (position_m[n, 1] - y) ** 2 + (position_m[n, 2] - z) ** 2)
-            weight = 1 / (place_var + (sigma_m[n] ** 2 if sigma_m[n] > 0 else 1e-6))
-            surprise = (seen - place) * weight
-            kept[n - first] = dt, seen, place, place_var, cross, weight, surprise
-            place, rate = place + place_var * surprise, rate + cross * surprise
+            # A false match counts as if it were only just believable.
+            weight = 1 / max(near_var + seen_var, ((seen - near) / BELIEVABLE_SIGMAS) ** 2)
+            surprise = (seen - near) * weight
+            kept[n - first] = dt, seen, near, near_var, cross, weight, surprise
+            near, rate = near + near_var * surprise, rate + cross * surprise
             rate_var -= cross**2 * weight
-            cross *= 1 - place_var * weight
-            place_var *= 1 - place_var * weight
+            cross *= 1 - near_var * weight
+            near_var *= 1 - near_var * weight
+            left_m[n] = np.sqrt(near_var) / max(near, seen / 2) ** 2
         pull = rate_pull = 0.0
         for n in range(end - 1, first - 1, -1):
-            dt, seen, place, place_var, cross, weight, surprise = kept[n - first]
-            pull += surprise - weight * (place_var * pull + cross * rate_pull)
-            stretch = (place + place_var * pull + cross * rate_pull) / max(seen, 1e-9)
+            dt, seen, near, near_var, cross, weight, surprise = kept[n - first]
+            pull += surprise - weight * (near_var * pull + cross * rate_pull)
+            near += near_var * pull + cross * rate_pull
             rate_pull += dt * pull
+            stretch = seen / near if near > 0 else 1.0
             for axis in range(3):
                 smoothed[n, axis] = sensor_m[track, axis] + (position_m[n, axis] - sensor_m[track, axis]) * stretch
-    return smoothed
+    return smoothed, left_m

@@ -7,6 +7,7 @@ import numpy as np
 
 from app.progress import Progress, silent
 from app.science.conflict.open_tracks import Batch, OpenTrack
+from app.science.conflict.rules import Level
 from app.science.conflict.step import Guard, step
 from app.science.flight.tracks import Tracks
 
@@ -40,6 +41,17 @@ def replay(tracks: Tracks, guard: Guard, progress: Progress = silent) -> Risks:
     track, asset, age_s, risk = map(np.concatenate, zip(*found, strict=True))
     order = np.lexsort((age_s, asset, track))
     return Risks(track[order], asset[order], (tracks.start_s[track] + age_s)[order], risk[order])
+
+
+def raised(risks: Risks, guard: Guard) -> tuple[Risks, np.ndarray]:
+    """The rows at which a track first reaches each level for an asset, and those levels."""
+    rules = [guard.rules.of(asset) for asset in guard.assets]
+    thresholds = np.array([(rule.watch, rule.warn, rule.stop) for rule in rules]).T
+    firsts = [risks.firsts(risks.risk >= threshold[risks.asset]) for threshold in thresholds]
+    level = np.repeat([Level.WATCH, Level.WARN, Level.STOP], [len(rows) for rows in firsts])
+    order = np.argsort(np.concatenate(firsts), kind="stable")
+    rows = np.concatenate(firsts)[order]
+    return Risks(risks.track[rows], risks.asset[rows], risks.time_s[rows], risks.risk[rows]), level[order]
 
 
 def _together(tracks: Tracks, guard: Guard) -> Iterator[tuple[np.ndarray, ...]]:

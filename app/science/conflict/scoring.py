@@ -1,6 +1,6 @@
 """What a set of rules would have protected, and what it would have cost."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from app.science.flight.tracks import Tracks
 NOTICE_S = 5.0  # an entry can be foreseen if the track began this long before the order was due
 SUDDEN_S = 3.0  # any other must be stopped for within this long of entering
 HOLD_S = 30.0  # how long a stop outlasts its last cause
+GOLDEN_ANGLE_RAD = np.pi * (3 - np.sqrt(5))
 SCALES = (1 / 16, 1 / 4, 1 / 2, 1, 2, 4, 16, 64)  # of the risk that earns a stop
 
 
@@ -50,6 +51,18 @@ def score(
         minutes = _stopped_s(risks.asset[stopping], risks.time_s[stopping], hold_s) / 60
         outcomes.append(Outcome(scale, entries, protected, sudden, stopped, len(orders), needless, minutes))
     return outcomes
+
+
+def turned(tracks: Tracks, turns: int) -> Tracks:
+    """That many copies of the tracks, each turned further about the origin, and flown after the last has ended."""
+    copies, apart_s = [], np.ptp(tracks.time_s).round() + 10 * HOLD_S
+    for turn in range(turns):
+        # Steps of the golden angle never line up with a regular layout of turbines.
+        cos, sin = np.cos(turn * GOLDEN_ANGLE_RAD), np.sin(turn * GOLDEN_ANGLE_RAD)
+        rotation = np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]])
+        places = {"position_m": tracks.position_m @ rotation, "sensor_m": tracks.sensor_m @ rotation}
+        copies.append(replace(tracks, time_s=tracks.time_s + turn * apart_s, **places))
+    return Tracks.concatenate(copies)
 
 
 def _entries(tracks: Tracks, is_target: np.ndarray, guard: Guard) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -61,7 +61,7 @@ def step(state: OpenTracks, batch: Batch | None, now_s: float, guard: Guard) -> 
     """
     state, finished = advance(state, batch, now_s)
     state = _reclassified(state, guard.model)
-    return state, _assess(state, guard), finished
+    return state, _assess(state, guard), Batch(finished.keys, steadied(finished.tracks))
 
 
 def _reclassified(state: OpenTracks, model: Cascade | None) -> OpenTracks:

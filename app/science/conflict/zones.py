@@ -11,6 +11,8 @@ from app.errors import BadInput
 
 DEFAULT_LEAD_S = 40.0  # a rotor needs tens of seconds to slow
 MAX_LEAD_S = 180.0
+MAX_ASSETS = 1000  # the largest wind farms have about 600 turbines
+MAX_DISTANCE_M = 100_000  # farther than this from the origin, a coordinate is mistyped or belongs to another site
 ROTOR_MARGIN_M = 20.0  # a wingspan, the hub's overhang and the error of a position
 
 STRIP_M = 120.0  # guarded on each side of the pavement, which makes about 300 m in all
