@@ -24,6 +24,7 @@ class Settings(BaseSettings):
     session_hours: float = Field(16, gt=0)  # outlasts a long shift
     ingest_workers: int = Field(min(4, os.cpu_count() or 1), ge=1)
     job_lease_s: float = Field(30, ge=2)
+    live_lease_s: float = Field(5, ge=2)  # how soon another API process takes over a site's live alerts
 
 
 @functools.cache

@@ -1,5 +1,6 @@
 """Renders a page inside the dashboard's frame."""
 
+import re
 from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import urlencode
@@ -40,10 +41,16 @@ def counted(count: int, singular: str, plural: str = "") -> str:
     return f"{count:,} {singular if count == 1 else plural or singular + 's'}"
 
 
+def without_options(message: str) -> str:
+    """Readers name the command-line option that would mend a file. A page has a form for it instead."""
+    return re.sub(r" \(--[^)]*\)", "", message)
+
+
 templates = Environment(
     loader=PackageLoader("frontend"), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
 )
-templates.filters.update(when=when, number=number, percent=percent, words=words, counted=counted)
+templates.filters.update({f.__name__: f for f in (when, number, percent, words, counted, without_options)})
+templates.globals.update(zip=zip)
 
 
 def render(request: Request, template: str, access: Access | None = None, **values: Any) -> HTMLResponse:

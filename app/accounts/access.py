@@ -50,6 +50,12 @@ class Access:
         if not self.has(*roles):
             raise Forbidden(f"This needs the role {' or '.join(sorted({Role.ADMIN, *roles}))} at this site.")
 
+    def speaks_for(self, sensor_id: int | None) -> int | None:
+        """The sensor that a request is about. A sensor's token need not name its own, and cannot name another."""
+        if self.caller.sensor_id and sensor_id not in (None, self.caller.sensor_id):
+            raise Forbidden("This token belongs to another sensor.")
+        return self.caller.sensor_id or sensor_id
+
 
 def authenticate(
     request: Request,

@@ -1,5 +1,6 @@
 """The command groups, and what all commands share."""
 
+import time
 from pathlib import Path
 from typing import Any
 
@@ -40,5 +41,15 @@ def survey() -> None:
     """Find, place and count animals in drone frames."""
 
 
-def show_progress(share: float, message: str) -> None:
-    click.echo(f"{share:4.0%} {message}", err=True)
+class ProgressLines:
+    """A `Progress` that writes to standard error, once a second at most."""
+
+    next_s = 0.0
+
+    def __call__(self, share: float, message: str) -> None:
+        if time.monotonic() >= self.next_s:
+            self.next_s = time.monotonic() + 1
+            click.echo(f"{share:4.0%} {message}", err=True)
+
+
+show_progress = ProgressLines()

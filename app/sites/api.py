@@ -1,13 +1,15 @@
 from collections.abc import Sequence
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Request
+from fastapi.concurrency import run_in_threadpool
 
+from app import storage
 from app.accounts.access import Admin, Member, Owner, SignedIn
-from app.db import owned
-from app.sites import service
+from app.db import owned, writing
+from app.sites import rigs, service
 from app.sites.schemas import RigIn, SensorIn, SensorOut, SiteIn, SiteOut
 from app.sites.tables import Sensor, Site
-from app.web import Db, Id
+from app.web import FILE_BODY, Db, Id, Name
 
 router = APIRouter(prefix="/sites", tags=["sites"])
 
@@ -59,3 +61,15 @@ def set_rig(access: Admin, db: Db, sensor_id: Id, body: RigIn) -> Sensor:
     sensor = owned(db, Sensor, sensor_id, access.site.id)
     sensor.rig = body.model_dump()["modules"]
     return sensor
+
+
+@router.put("/{site_id}/sensors/{sensor_id}/rig/file", response_model=SensorOut, openapi_extra=FILE_BODY)
+async def import_rig(access: Admin, request: Request, sensor_id: Id, name: Name = "rig.csv") -> Sensor:
+    stored = await storage.receive(request.stream())
+
+    def replace() -> Sensor:
+        rig = rigs.from_file(storage.path(stored.key), name)
+        with writing() as session:
+            return set_rig(access, session, sensor_id, rig)
+
+    return await run_in_threadpool(replace)

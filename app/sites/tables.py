@@ -5,6 +5,7 @@ from sqlalchemy import UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
 from app.db import Base, OfSite
+from app.science.geodesy import Origin
 
 
 class Site(Base):
@@ -17,6 +18,10 @@ class Site(Base):
     ground_m: Mapped[float]  # above sea level
     timezone: Mapped[str]
     simulated: Mapped[bool] = mapped_column(default=False)
+
+    @property
+    def origin(self) -> Origin:
+        return Origin(self.latitude, self.longitude, self.ground_m)
 
     @property
     def zone(self) -> ZoneInfo:

@@ -11,7 +11,7 @@ import { $, el, toast } from "./dom.js";
 
 function valueOf(input) {
   if (input.type === "checkbox") return input.name.endsWith("[]") ? (input.checked ? input.value : undefined) : input.checked;
-  if (input.type === "radio" && !input.checked) return undefined;
+  if (input.type === "radio") return input.checked ? input.value : undefined;
   if (input.value === "") return undefined;
   return ["number", "range"].includes(input.type) ? Number(input.value) : input.value;
 }

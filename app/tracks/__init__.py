@@ -1,0 +1,1 @@
+"""Flight tracks: uploads, reports, predictions and labels."""

@@ -1,0 +1,45 @@
+// Sends the files that are dropped or chosen, one after another.
+
+import { API, HERE, upload } from "../api.js";
+import { $, el } from "../dom.js";
+import { goOn, valuesOf } from "../forms.js";
+
+const form = $("#upload");
+const zone = $(".drop", form);
+
+async function send(file) {
+  const bar = el("progress", { value: 0, "aria-label": file.name });
+  const row = el("div", { class: "job" }, bar, `Sending ${file.name}`);
+  $("#sending").append(row);
+  try {
+    if (file.size > form.dataset.maxBytes) throw new Error("It is too large. Split it, and upload the parts.");
+    const query = new URLSearchParams({ name: file.name, ...valuesOf(form) });
+    const answer = await upload("POST", `${API}/uploads?${query}`, file, (share) => (bar.value = share));
+    row.replaceChildren(el("a", { href: `${HERE}/uploads/${answer.upload.id}` }, file.name), "was received.");
+    return answer;
+  } catch (error) {
+    row.replaceWith(el("p", { class: "error" }, `${file.name}: ${error.message}`));
+  }
+}
+
+async function sendAll(files) {
+  const answers = [];
+  for (const file of [...files]) answers.push(await send(file));
+  if (!answers.length || !answers.every(Boolean)) return;
+  const repeats = answers.filter((answer) => answer.duplicate).map((answer) => answer.upload.name);
+  const message = repeats.length ? `Uploaded before, so nothing was added: ${repeats.join(", ")}` : "";
+  goOn(answers.length === 1 ? `${HERE}/uploads/${answers[0].upload.id}` : "reload", message);
+}
+
+$("[type=file]", form).onchange = ({ target }) => sendAll(target.files).then(() => (target.value = ""));
+// The whole page takes the drop: a near miss would otherwise make the browser open the file.
+document.ondragover = (event) => {
+  event.preventDefault();
+  zone.classList.add("over");
+};
+document.ondragleave = () => zone.classList.remove("over");
+document.ondrop = (event) => {
+  event.preventDefault();
+  zone.classList.remove("over");
+  sendAll(event.dataTransfer.files);
+};
