@@ -60,4 +60,5 @@ def sweep(
         return np.mean([[(one.accuracy, one.recall) for one in row] for row in merits], axis=0)
 
     surfaces = np.array(side_by_side(surface, range(1, x.shape[1] + 1), progress, "Trying the correlation filter"))
+    surfaces = surfaces.round(6)  # keeps a checkpoint small
     return Sweep(thresholds, surfaces[..., 0].tolist(), surfaces[..., 1].tolist())
