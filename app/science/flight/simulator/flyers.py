@@ -29,22 +29,22 @@ class Behaviour:
 
 
 SOARED: dict[str, Any] = {
-    "heave_m_s": (0.3, 1.0),
-    "surge": (0.04, 0.13),
+    "heave_m_s": (0.2, 0.9),
+    "surge": (0.06, 0.17),
 }  # the air that holds a soaring bird up also tosses it
 BEHAVIOURS = {
-    # Soaring birds bank at 12° to 30° in thermals, and climb at the updraught less a sink of about 1 m/s.
-    "thermalling": Behaviour((0.95, 1.2), (-0.3, 2.8), (2.0, 5.0), (0, 0.02), (0.3, 1), **SOARED, gliding=True),
-    "gliding": Behaviour((1.0, 1.75), (-2.6, 0.2), weave_m_s2=(0.2, 1.3), **SOARED, gliding=True),
-    "quartering": Behaviour((0.9, 1.3), (-1.2, 1.4), (0.3, 3.0), (0.03, 0.15), (0.7, 1.7), **SOARED, gliding=True),
+    # Soaring birds bank at 14° to 28° in thermals, and climb at the updraught less a sink of about 1 m/s.
+    "thermalling": Behaviour((1.0, 1.3), (-0.4, 3.0), (2.5, 5.3), (0, 0.03), (0.4, 1.2), **SOARED, gliding=True),
+    "gliding": Behaviour((1.1, 1.8), (-2.6, 0.3), weave_m_s2=(0.3, 1.5), **SOARED, gliding=True),
+    "quartering": Behaviour((1.0, 1.45), (-1.2, 1.4), (0.5, 4.2), (0.03, 0.15), (0.7, 1.8), **SOARED, gliding=True),
     "diving": Behaviour(
         (1.4, 2.5), (-9, -2), weave_m_s2=(0.4, 1.8), heave_m_s=(0.6, 2), surge=(0.05, 0.15), gliding=True
     ),
-    "flapping": Behaviour((0.85, 1.15), (-0.35, 0.35)),
+    "flapping": Behaviour((0.85, 1.15), (-0.35, 0.35), weave_m_s2=(0.1, 1.2)),
     "climbing": Behaviour((0.8, 1.05), (-1.3, 1.3), weave_m_s2=(0.2, 1.2)),
     "foraging": Behaviour((0.65, 1.0), (-0.4, 0.4), (1, 5), (0.05, 0.3), (0.8, 2), (0.2, 0.9), (0.05, 0.15)),
     # A flock over its roost or loft: level, slower than cruising, and steeply banked.
-    "wheeling": Behaviour((0.65, 0.95), (-0.25, 0.25), (3, 5.5), (0, 0.07), (0.5, 1.5), (0.1, 0.6), (0.03, 0.1)),
+    "wheeling": Behaviour((0.65, 0.92), (-0.25, 0.25), (3.3, 5.8), (0, 0.08), (0.6, 1.6), (0.1, 0.55), (0.03, 0.1)),
     "hovering": Behaviour((0.8, 1.0), (-0.3, 0.3), hovering=True),
     "cruising": Behaviour((0.7, 1.4), (-1, 1), weave_m_s2=(0, 0.3), surge=(0, 0.02)),
     "approaching": Behaviour((0.7, 1.15), (-6.5, -1.5), weave_m_s2=(0, 0.3), surge=(0, 0.03)),  # a slope of about 3°
@@ -79,7 +79,7 @@ class Flyer:
         return body * GRAVITY_M_S2**0.5 * AIR_KG_M3 ** (-3 / 8)
 
 
-SOARER = {"thermalling": 4, "gliding": 2.5, "quartering": 2.5, "diving": 0.7, "flapping": 0.25, "climbing": 0.25}
+SOARER = {"thermalling": 4.5, "gliding": 2, "quartering": 3, "diving": 0.6, "flapping": 0.25, "climbing": 0.25}
 HUNTER = SOARER | {"quartering": 3.5, "hovering": 0.5, "flapping": 0.5}
 MIGRANT = {"thermalling": 3, "gliding": 3, "flapping": 3, "climbing": 1}
 COMMUTER = {"flapping": 8, "climbing": 1.5, "wheeling": 1}
