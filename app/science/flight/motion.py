@@ -1,6 +1,6 @@
 """Tracks of any rate brought to one smoothed point a second, so that every sensor's flights are measured alike."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -12,6 +12,7 @@ from app.science.flight.tracks import Tracks, offsets_of
 
 MAX_GAP_S = 4.0  # a bird can turn half a circle in a longer gap, so none is bridged
 STIFFNESS = 1.0  # keeps 95% of a circle flown in 10 s, and two fifths of the variance of white noise
+SPIKE_M = 20.0  # off the line between its neighbours, which would take a pull of 4 g
 THIRD_DIFFERENCE = (-1, 3, -3, 1)
 STILL_S, STILL_M = 4, 10.0  # moving less than this in that time, before and after, is within a sensor's error
 
@@ -23,6 +24,7 @@ class Motion:
     offsets: np.ndarray
     run: np.ndarray  # (seconds): which run each second is in
     measured_m: np.ndarray  # (3, seconds)
+    _within: dict[int, np.ndarray] = field(default_factory=dict)  # a cache for `shifted`
 
     @classmethod
     def of(cls, tracks: Tracks) -> Self:
@@ -33,15 +35,23 @@ class Motion:
         seconds = (tracks.time_s[runs[1:] - 1] - tracks.time_s[runs[:-1]] + 0.01).astype(np.int64) + 1
         starts = offsets_of(seconds)
         measured_m = _resample(tracks.time_s, tracks.position_m, runs, starts)
-        return cls(
-            starts[np.searchsorted(runs, tracks.offsets)], np.repeat(np.arange(len(seconds)), seconds), measured_m
-        )
+        run = np.repeat(np.arange(len(seconds)), seconds)
+        return cls(starts[np.searchsorted(runs, tracks.offsets)], run, measured_m)._without_spikes()
+
+    def _without_spikes(self) -> Self:
+        """A lone wild position would make a bird look as fast as an aircraft, so its neighbours replace it."""
+        between_m = (self.shifted(self.measured_m, -1) + self.shifted(self.measured_m, 1)) / 2
+        off_m = np.linalg.norm(self.measured_m - between_m, axis=0)
+        spike = off_m > np.fmax(SPIKE_M, np.fmax(self.shifted(off_m, -1), self.shifted(off_m, 1)))
+        return replace(self, measured_m=np.where(spike, between_m, self.measured_m))
 
     def shifted(self, values: np.ndarray, seconds: int) -> np.ndarray:
         """Each second's `values` that many seconds later; NaN where that is outside its run."""
-        there = np.arange(len(self.run)) + seconds
-        inside = (there >= 0) & (there < len(there)) & (np.roll(self.run, -seconds) == self.run)
-        return np.where(inside, np.roll(values, -seconds, axis=-1), np.nan)
+        if seconds not in self._within:
+            there = np.arange(len(self.run)) + seconds
+            inside = (there >= 0) & (there < len(there)) & (np.roll(self.run, -seconds) == self.run)
+            self._within[seconds] = np.where(inside, 1, np.nan)
+        return np.roll(values, -seconds, axis=-1) * self._within[seconds]
 
     def change(self, values: np.ndarray, seconds: int) -> np.ndarray:
         """How much `values` change across that many seconds around each second."""
@@ -62,11 +72,32 @@ class Motion:
         """The sum of each track's `values`."""
         return np.add.reduceat(values, self.offsets[:-1], axis=-1, dtype=np.float64)
 
-    def mean(self, values: np.ndarray, where: np.ndarray | bool = True) -> np.ndarray:
-        """The mean of each track's `values`; NaN if it has none."""
-        known = where & ~np.isnan(values)
-        with np.errstate(invalid="ignore"):
-            return self.total(np.where(known, values, 0)) / self.total(known)
+    @np.errstate(invalid="ignore")
+    def mean(self, values: np.ndarray) -> np.ndarray:
+        """The mean of each track's `values`, leaving out time on a perch unless that is all there is."""
+        known = self._counted & np.isfinite(values)
+        return self.total(np.where(known, values, 0)) / self.total(known)
+
+    def rms(self, values: np.ndarray) -> np.ndarray:
+        return np.sqrt(self.mean(values**2))
+
+    def deviation(self, values: np.ndarray) -> np.ndarray:
+        return self.rms(values - self.mean(values)[self.owner])
+
+    def covariance(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        return self.mean((a - self.mean(a)[self.owner]) * (b - self.mean(b)[self.owner]))
+
+    def correlation(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        """Shrunk towards zero where either hardly varies."""
+        return self.covariance(a, b) / (self.deviation(a) * self.deviation(b) + 0.01)
+
+    @cached_property
+    def owner(self) -> np.ndarray:
+        return np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
+
+    @cached_property
+    def _counted(self) -> np.ndarray:
+        return self.flying | (self.total(self.flying) == 0)[self.owner]
 
     @cached_property
     def position_m(self) -> np.ndarray:

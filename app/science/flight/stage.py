@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy.special import expit, logit
 
+from app.science.flight.committee import Committee
 from app.science.selection.classifiers import Classifier
 
 EXAMPLES = 16  # of each class; enough to say what is typical, and to explain a track in milliseconds
@@ -15,7 +16,7 @@ CERTAINTY = 1e-6  # the nearest to 0 or 1 that a classifier is believed
 @dataclass(frozen=True)
 class Stage:
     features: tuple[str, ...]
-    classifier: Classifier
+    classifier: Classifier | Committee
     threshold: float  # yes at this probability or above
     calibration: tuple[float, float] = (1.0, 0.0)  # slope and intercept on the classifier's log-odds
     examples: np.ndarray = field(default_factory=lambda: np.empty((2, 0, 0)))  # see `examples_of`

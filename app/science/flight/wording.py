@@ -17,8 +17,7 @@ KINEMATIC = {
     "airspeed": Wording("speed", "airspeed", "m/s"),
     "surge": Wording("surge", "change of speed", "m/s²"),
     "climb": Wording("climb", "climb rate", "m/s"),
-    "heave": Wording("heave", "quick up-and-down acceleration", "m/s²"),
-    "slow_heave": Wording("heave", "slow up-and-down acceleration", "m/s²"),
+    "heave": Wording("heave", "up-and-down acceleration", "m/s²"),
     "energy_gain": Wording("climb", "gain of height and speed together", "m/s"),
     "turn_rate": Wording("turn", "turn rate", "°/s"),
     "turn_pull": Wording("turn", "sideways pull in turns", "m/s²"),
@@ -29,10 +28,14 @@ KINEMATIC = {
     "flown": Wording("time", "time in flight", "s"),
     "wind": Wording("wind", "drift with the wind", "m/s"),
     "turn_bias": Wording("weave", "turning to one side (1 is always)", ""),
-    "climb_net": Wording("climb", "overall climb rate", "m/s"),
+    **{f"turn_held_{lag}s": Wording("weave", f"steadiness of turning over {lag} s", "") for lag in (2, 4, 8)},
+    "turn_gentle": Wording("turn", "share of time with wings level", ""),
+    "turn_hard": Wording("turn", "share of time steeply banked", ""),
     "climb_size": Wording("climb", "rate of climb or sink", "m/s"),
+    "climb_slow": Wording("climb", "sustained climb or sink", "m/s"),
     "height_spread": Wording("climb", "spread of height", "m"),
-    "height_wander": Wording("heave", "wander about a steady climb", "m"),
+    **{f"bob_{period}s": Wording("heave", f"rise and fall every {period} s or so", "m") for period in (6, 9, 13, 22)},
+    "height_in_turns": Wording("trade", "rise in turns", "m²/s²"),
     "height_trade": Wording("trade", "link between height and speed (−1 is a glider's)", ""),
     "jitter": Wording("jitter", "sideways jitter", "m"),
     "height_jitter": Wording("heave", "jitter in height", "m"),
@@ -41,13 +44,7 @@ KINEMATIC = {
     "size_flicker": Wording("wingbeat", "flicker in size, as a share of it", ""),
     "wingbeat": Wording("wingbeat", "wingbeat", "Hz"),
 }
-STATISTICS = {
-    "mean": "mean {}",
-    "sd": "spread of {}",
-    "low": "{} at its low end",
-    "median": "usual {}",
-    "high": "{} at its high end",
-}
+STATISTICS = {"mean": "mean {}", "sd": "variation in {}"}
 PAPER = {
     "polar_rate": ("up-or-down angular speed", "rad/s"),
     "azimuth_rate": ("sideways angular speed", "rad/s"),

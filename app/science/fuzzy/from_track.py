@@ -23,7 +23,7 @@ KMH = SPEED.units["ms"]
 
 def traits_of(track: Tracks) -> dict[str, Value]:
     """Speed, size and wingbeat of one track, as far as its sensor and rate measure them."""
-    wanted = ("flown", "airspeed_median", "airspeed_sd", "area", "wingbeat")
+    wanted = ("flown", "airspeed_mean", "airspeed_sd", "area", "wingbeat")
     flown_s, speed_m_s, speed_sd, area_m2, wingbeat_hz = measure(track, wanted)[0].tolist()
     range_m = np.linalg.norm(track.position_m - track.sensor_m[0], axis=1)
     range_error = float(np.median(np.nan_to_num(track.range_sigma_m) / np.maximum(range_m, 1)))

@@ -1,4 +1,4 @@
-"""What each kind of sensor makes of true flights."""
+"""What a radar or a satellite logger makes of true flights."""
 
 from dataclasses import replace
 
@@ -7,13 +7,12 @@ import numpy as np
 from app.science.flight.simulator.flight import wander
 from app.science.flight.tracks import Tracks, offsets_of
 
-MISSED = 0.04  # the share of samples that a sensor fails to detect
+MISSED = 0.04  # the share of scans in which a radar fails to find the object
 RADAR_RANGE_M = (0.5, 3.0)  # standard errors of a bird radar's tracks, from a good one to a poor one
 RADAR_BEARING_RAD = (0.001, 0.005)
 RADAR_ELEVATION_RAD = (0.002, 0.008)
 LOGGER_M = (0.2, 2.2)
 LOGGER_HEIGHT_FACTOR = 1.6  # satellites are all overhead, so heights are worse
-SIZE_SPREAD = 0.22  # of the pixel count from frame to frame
 
 
 def radar(truth: Tracks, rng: np.random.Generator) -> Tracks:
@@ -36,25 +35,10 @@ def logger(truth: Tracks, rng: np.random.Generator) -> Tracks:
     """A satellite receiver's jitter and slow drift, and no size."""
     shape = 3, len(truth.time_s)
     jitter_m, drift_m = rng.uniform(*LOGGER_M, (2, len(truth)))[:, truth.owner]
-    errors = jitter_m * rng.standard_normal(shape) + 0.5 * drift_m * wander(shape, 5, rng, _step_s(truth))
+    errors = jitter_m * rng.standard_normal(shape) + 0.5 * drift_m * wander(
+        shape, 5, rng, truth.time_s[1] - truth.time_s[0]
+    )
     return replace(_sizeless(truth), position_m=truth.position_m + errors.T * (1, 1, LOGGER_HEIGHT_FACTOR))
-
-
-def stereo(truth: Tracks, rng: np.random.Generator) -> Tracks:
-    """A stereo rig after smoothing: a slow error along the line of sight that grows with range squared."""
-    offset = truth.position_m - truth.sensor_m[truth.owner]
-    range_m = np.linalg.norm(offset, axis=1)
-    sigma_m = range_m**2 / (3000 * 4) * 0.12
-    error = sigma_m * wander(range_m.shape, 0.8, rng, _step_s(truth)) / range_m
-    pixel_m2 = (range_m / 3000) ** 2
-    size_px = np.maximum(1, np.rint(truth.area_m2 / pixel_m2 * rng.lognormal(0, SIZE_SPREAD, len(range_m))))
-    position_m = truth.position_m + offset * error[:, None]
-    seen = replace(truth, position_m=position_m, size_px=size_px, area_m2=size_px * pixel_m2, range_sigma_m=sigma_m)
-    return _with_misses(seen, rng)
-
-
-def _step_s(tracks: Tracks) -> float:
-    return tracks.time_s[1] - tracks.time_s[0]
 
 
 def _sizeless(tracks: Tracks) -> Tracks:
