@@ -9,8 +9,8 @@ from app.cli.root import FILE, FOLDER, show_progress, survey
 from app.errors import WingwardError
 
 if TYPE_CHECKING:
-    from app.science.vision.camera import Tags
     from app.science.vision.landmarks import Landmarks
+    from app.science.vision.tags import Tags
 
 
 @survey.command()
@@ -30,9 +30,9 @@ def count(folder: Path, boxes: Path, **given: float | None) -> None:
 
     from app.formats.annotations import SIDES, Frames, read_box_table, table_boxes
     from app.formats.export import print_csv
-    from app.science.vision.camera import Supplied
     from app.science.vision.registration import describe, place
     from app.science.vision.sightings import Sightings, merge
+    from app.science.vision.tags import Supplied
 
     supplied, table = Supplied(**given), read_box_table(boxes, boxes.name)
     examined = _examine(folder)

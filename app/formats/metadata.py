@@ -10,7 +10,7 @@ from PIL import ExifTags, Image
 from PIL.ExifTags import GPS, Base
 
 from app.formats.images import Source, is_turned, open_image, upright_size
-from app.science.vision.camera import MAX_HEIGHT_M, Tags
+from app.science.vision.tags import MAX_HEIGHT_M, Tags
 
 # XMP names in order of trust, without their prefixes, which differ between makers and editors.
 HEIGHTS = ("RelativeAltitude", "AboveGroundAltitude", "Height")

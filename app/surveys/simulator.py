@@ -14,7 +14,8 @@ from app.formats.annotations import Box
 from app.formats.images import encode_jpeg
 from app.formats.metadata import FILM_DIAGONAL_MM
 from app.science.geodesy import Origin
-from app.science.vision.camera import Camera, Tags, camera_from
+from app.science.vision.camera import Camera, camera_from
+from app.science.vision.tags import Tags
 
 GROUND_M_PX = 0.05
 EQUIVALENT_MM = 24

@@ -6,7 +6,8 @@ from PIL import ExifTags, Image
 from PIL.ExifTags import GPS, Base
 
 from app.formats.metadata import read_tags
-from app.science.vision.camera import camera_from, why_unplaced
+from app.science.vision.camera import camera_from
+from app.science.vision.tags import why_unplaced
 
 POSITION = {
     GPS.GPSLatitudeRef: "S",

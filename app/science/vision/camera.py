@@ -1,81 +1,22 @@
-"""A frame's camera: what its tags say, and the geometry between its pixels and the ground.
+"""The geometry between a frame's pixels and the ground.
 
 The world is metres east, north and up from the ground. A camera's own axes are right, down and forward.
 """
 
 import math
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from app.errors import BadInput
+from app.science.vision.tags import MIN_DEPRESSION_DEG, MIN_HEIGHT_M, Tags
 
-MIN_DEPRESSION_DEG = 15  # any nearer the horizon, one degree of pitch moves a point by over a quarter of the height
-MIN_HEIGHT_M = 2  # a lower frame was taken on the ground, or below the take-off point
 MAX_SLOPE = 1 / math.tan(math.radians(MIN_DEPRESSION_DEG))
 OUTLINE_POINTS_PER_SIDE = 6
-MAX_HEIGHT_M = 10_000
-SUPPLIED_RANGES = {
-    "latitude": ("latitude", -90, 90),
-    "longitude": ("longitude", -180, 180),
-    "height_m": ("height above ground", MIN_HEIGHT_M, MAX_HEIGHT_M),
-    "yaw_deg": ("heading", -360, 360),
-    "pitch_deg": ("camera pitch", -90, 0),
-    "fov_deg": ("field of view", 1, 140),
-}
 
 _NED_TO_WORLD = np.array([[0, 1, 0], [1, 0, 0], [0, 0, -1]])
 _CAMERA_ON_GIMBAL = np.array([[0, 0, 1], [1, 0, 0], [0, 1, 0]])  # looking along the gimbal's nose
 _CAMERA_IN_BELLY = np.array([[0, -1, 0], [1, 0, 0], [0, 0, 1]])  # looking down, the image's top towards the nose
-
-
-@dataclass(frozen=True)
-class Supplied:
-    """What a user gives for frames whose tags lack it."""
-
-    latitude: float | None = None
-    longitude: float | None = None
-    height_m: float | None = None
-    yaw_deg: float | None = None
-    pitch_deg: float | None = None
-    fov_deg: float | None = None
-
-    def __post_init__(self) -> None:
-        for name, (words, low, high) in SUPPLIED_RANGES.items():
-            if (value := getattr(self, name)) is not None and not low <= value <= high:
-                raise BadInput(f"The {words} must be between {low} and {high}, not {value:g}.")
-
-
-@dataclass(frozen=True)
-class Tags:
-    """What a frame says of itself. None is a value that it lacks."""
-
-    width: int
-    height: int
-    latitude: float | None = None
-    longitude: float | None = None
-    height_m: float | None = None
-    yaw_deg: float | None = None
-    """Clockwise from north."""
-    pitch_deg: float | None = None
-    """Up from the horizon: -90 is straight down."""
-    fov_deg: float | None = None
-    """Across the upright image's width."""
-    roll_deg: float = 0.0
-    in_belly: bool = False
-    """The camera is fixed looking down, so the angles are the aircraft's and a pitch of 0 is straight down."""
-    turn_deg: float = 0.0
-    """How far clockwise the stored pixels are turned to stand upright."""
-    time_s: float | None = None
-    """The camera's clock, read as if it were UTC."""
-    model: str = ""
-    lens_doubt: str = ""
-    """Why `fov_deg` is missing although the frame has lens tags."""
-
-    def filled(self, supplied: Supplied) -> "Tags":
-        gaps = [field.name for field in fields(supplied) if getattr(self, field.name) is None]
-        return replace(self, **{name: getattr(supplied, name) for name in gaps})
 
 
 @dataclass(frozen=True)
@@ -153,24 +94,3 @@ def camera_from(tags: Tags, east_m: float = 0.0, north_m: float = 0.0) -> Camera
     focal_px = tags.width / 2 / math.tan(math.radians(tags.fov_deg) / 2)
     camera = Camera(tags.width, tags.height, focal_px, (east_m, north_m, tags.height_m), (x, y, z))
     return camera if camera.depression_deg > MIN_DEPRESSION_DEG else None
-
-
-def missing(tags: Tags) -> list[str]:
-    """What the frame lacks, in the words of the form that supplies it."""
-    values = {
-        "position": None if tags.longitude is None else tags.latitude,
-        "height above ground": tags.height_m,
-        "camera pitch": tags.pitch_deg,
-        "heading": tags.yaw_deg,
-        "field of view": tags.fov_deg,
-    }
-    return [name for name, value in values.items() if value is None]
-
-
-def why_unplaced(tags: Tags) -> str:
-    if lacks := missing(tags):
-        doubt = f" {tags.lens_doubt}" if tags.fov_deg is None and tags.lens_doubt else ""
-        return f"Missing: {', '.join(lacks)}.{doubt}"
-    if tags.height_m is not None and tags.height_m < MIN_HEIGHT_M:
-        return f"Taken at a height of {tags.height_m:g} m, too low to place."
-    return f"The camera looks at the horizon. It must point more than {MIN_DEPRESSION_DEG}° down."

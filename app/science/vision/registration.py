@@ -14,8 +14,9 @@ from scipy.spatial.transform import Rotation
 from app.progress import Progress, part
 from app.science.geodesy import Origin
 from app.science.vision.adjustment import GPS_SIGMA_M, LANDMARK_SIGMA, Link, adjust, baseline_axes
-from app.science.vision.camera import Camera, Tags, camera_from, why_unplaced
+from app.science.vision.camera import Camera, camera_from
 from app.science.vision.landmarks import Landmarks, match_landmarks
+from app.science.vision.tags import Tags, why_unplaced
 
 AREA_RADIUS_M = 20_000  # frames farther apart get a flat map each
 WRONG_YAW_DEG = 15

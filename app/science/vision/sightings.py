@@ -10,8 +10,8 @@ from scipy.spatial import KDTree
 
 from app.progress import Progress
 from app.science.vision.adjustment import baseline_axes
-from app.science.vision.camera import Tags
 from app.science.vision.registration import Placement
+from app.science.vision.tags import Tags
 
 NEAREST_LANDMARKS = 5
 MIN_RELIEF_SIGMA_M = 0.7  # an animal's own height

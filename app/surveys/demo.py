@@ -1,0 +1,67 @@
+"""Two simulated flights over one field beside the demo airport's runway. They go the way of any upload."""
+
+import zipfile
+from dataclasses import replace
+from datetime import timedelta
+
+from app import storage
+from app.accounts.tables import Role
+from app.assets.service import origin_of
+from app.db import now, reading, writing
+from app.demo import BY, Demo
+from app.formats.annotation_export import write_csv
+from app.jobs import service as jobs
+from app.jobs.run import Run
+from app.jobs.tables import Queue
+from app.science.geodesy import Origin
+from app.sites.tables import Site
+from app.surveys import service, uploads
+from app.surveys.schemas import Offer, SurveyIn
+from app.surveys.tables import Survey
+
+SIMULATE = jobs.Kind("surveys.simulate", Queue.INGEST, Role.BIOLOGIST)
+FIELD_CORNER_M = (-150, -295)  # just north of runway 09/27
+FLIGHTS = (  # name, days ago, herds, and whether its boxes arrive reviewed
+    ("Simulated infield, last month", 30, {"cattle": 9, "white-tailed deer": 4, "Canada goose": 14, "horse": 3}, True),
+    ("Simulated infield, yesterday", 1, {"cattle": 8, "white-tailed deer": 7, "Canada goose": 26}, False),
+)
+SIZE = (2000, 1500)
+
+
+def seed(demo: Demo) -> None:
+    with writing() as session:
+        for flight, (name, *_) in enumerate(FLIGHTS):
+            survey = service.save(session, Survey(site_id=demo.airport.id, created_by=BY), SurveyIn(name=name), BY)
+            params, link = {"survey_id": survey.id, "flight": flight}, f"surveys/{survey.id}"
+            survey.revision += 1
+            survey.job = jobs.enqueue(session, SIMULATE, survey.site_id, params, title=f"Fly {name}", by=BY, link=link)
+
+
+def simulate(run: Run) -> None:
+    from app.surveys import simulator
+
+    _, days_ago, counts, reviewed = FLIGHTS[run.job.params["flight"]]
+    with reading() as session:
+        site = session.get_one(Site, run.job.site_id)
+    corner = Origin(*map(float, origin_of(site).to_geographic(*FIELD_CORNER_M)))
+    start = (now() - timedelta(days=days_ago)).replace(hour=7, minute=30, second=0)
+    animals, route = simulator.herds(counts, 76, 72, seed=days_ago), simulator.lawnmower(3, 5, 38, 18)
+    shots = simulator.fly(
+        simulator.grass(140, 120, seed=0), animals, route, corner, start, SIZE, yaw_error_deg=180 * reviewed
+    )
+    with storage.scratch() as scratch:
+        annotated = []
+        with zipfile.ZipFile(scratch / "flight.zip", "w") as archive:
+            for done, shot in enumerate(shots):
+                run.progress(done / len(route), "Drawing simulated frames")
+                archive.writestr(shot.name, shot.jpeg)
+                boxes = [replace(box, score=None if reviewed else 0.9) for box in shot.boxes.values()]
+                annotated.append((shot.name, SIZE, boxes))
+            archive.writestr("boxes.csv", b"".join(write_csv(lambda: annotated, list(counts))))
+        with run.finishing() as session:
+            survey = service.locked(session, run.job.params["survey_id"], site.id)
+            survey.job = None
+            offered = Offer(name="flight.zip", size_bytes=(scratch / "flight.zip").stat().st_size, stamp=None)
+            (file,) = uploads.offer(session, survey, [offered], BY)
+            (scratch / "flight.zip").replace(uploads.part_path(file))
+            uploads.record(session, survey, file, file.size_bytes, BY)

@@ -1,0 +1,174 @@
+"""The job that reads uploaded files: a frame is examined, an archive is unpacked, and annotations are put by."""
+
+import io
+import logging
+import shutil
+import zipfile
+import zlib
+from dataclasses import asdict
+from pathlib import Path, PurePosixPath
+
+import numpy as np
+from sqlalchemy import exists, select
+from sqlalchemy.orm import Session
+
+from app import storage
+from app.db import owned, reading
+from app.errors import BadInput, TooLarge, WingwardError
+from app.formats.images import encode_jpeg, is_litter, read_overview
+from app.formats.metadata import read_tags
+from app.jobs.run import Run
+from app.science.vision.landmarks import Landmarks, find_landmarks
+from app.surveys import service, uploads
+from app.surveys.tables import IS_UNREAD, Frame, Survey, SurveyFile, Verdict
+
+MAX_SWELLING = 200  # unpacked bytes per packed byte; a blank uncompressed TIFF comes near, and frames stay under 10
+SMALL_ARCHIVE_BYTES = 256 << 20  # unpacked: below this any swelling is harmless
+DAMAGED_ARCHIVE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError)
+log = logging.getLogger(__name__)
+
+
+def read_files(run: Run) -> None:
+    waiting = select(SurveyFile).where(SurveyFile.job_id == run.job.id, IS_UNREAD)
+    with reading() as session:
+        files = session.scalars(waiting.order_by(SurveyFile.id)).all()
+    for done, file in enumerate(files):
+        run.progress(done / len(files), f"Reading {file.name}")
+        path = uploads.part_path(file)
+        path.touch()  # an empty file is never sent
+        try:
+            {uploads.FRAME: _read_frame, uploads.ARCHIVE: _unpack, uploads.ANNOTATIONS: _put_by}[file.kind](
+                run, file, path
+            )
+        except WingwardError as error:
+            with run.transaction() as session:
+                uploads.settle(session, file, Verdict.REFUSED, str(error))
+        path.unlink(missing_ok=True)
+    with run.finishing() as session:
+        service.advance(
+            session, service.locked(session, run.job.params["survey_id"], run.job.site_id), run.job.created_by
+        )
+
+
+def _store(path: Path) -> str:
+    with path.open("rb") as content:
+        return storage.put_file(content).key
+
+
+def _put_by(run: Run, file: SurveyFile, path: Path) -> None:
+    key = _store(path)
+    with run.transaction() as session:
+        survey = service.locked(session, file.survey_id, file.site_id)
+        session.get_one(SurveyFile, file.id).key = key
+        survey.revision += 1
+
+
+def _read_frame(run: Run, file: SurveyFile, path: Path) -> None:
+    try:
+        tags = read_tags(path, file.name)
+        overview = read_overview(path, (tags.width, tags.height), file.name)
+        preview, landmarks = encode_jpeg(overview), find_landmarks(overview, tags.width)
+    except WingwardError:
+        raise
+    except Exception as error:  # image libraries raise anything on a strange file, and the survey must go on
+        log.exception("Could not read %r", file.name)
+        raise BadInput(f"{file.name} could not be read as an image ({type(error).__name__}).") from error
+    frame = Frame(
+        site_id=file.site_id,
+        survey_id=file.survey_id,
+        key=_store(path),
+        preview_key=storage.put_bytes(preview).key,
+        landmarks_key=_store_landmarks(landmarks),
+        width=tags.width,
+        height=tags.height,
+        tags=asdict(tags),
+    )
+    with run.transaction() as session:
+        survey = service.locked(session, file.survey_id, file.site_id)
+        session.get_one(SurveyFile, file.id).key = frame.key
+        if twin := session.scalar(select(Frame.name).where(Frame.survey_id == survey.id, Frame.key == frame.key)):
+            uploads.settle(session, file, Verdict.DUPLICATE, f"The survey already has this image, as {twin}.")
+            return
+        frame.name = _free_name(session, survey, file.name)
+        session.add(frame)
+        service.frames_changed(survey)
+        session.flush()
+        renamed = "" if frame.name == file.name else f"Another frame has its name, so it is called {frame.name}."
+        uploads.settle(session, file, Verdict.ACCEPTED, renamed)
+
+
+def _free_name(session: Session, survey: Survey, wanted: str) -> str:
+    """Cameras number each card from 1, so two flights of one survey can share names."""
+    name, path, copy = wanted, PurePosixPath(wanted), 1
+    while session.scalar(select(exists().where(Frame.survey_id == survey.id, Frame.name == name))):
+        copy += 1
+        name = str(path.with_stem(f"{path.stem} ({copy})"))
+    return name
+
+
+def _store_landmarks(landmarks: Landmarks) -> str:
+    packed = io.BytesIO()
+    np.savez(packed, **asdict(landmarks))
+    return storage.put_bytes(packed.getbuffer()).key
+
+
+def load_landmarks(key: str) -> Landmarks:
+    with np.load(storage.path(key)) as arrays:
+        return Landmarks(**arrays)
+
+
+def _unpack(run: Run, file: SurveyFile, path: Path) -> None:
+    """Members become files of the survey a batch at a time, so other workers read them while the rest unpack."""
+    try:
+        archive = zipfile.ZipFile(path)
+    except DAMAGED_ARCHIVE as error:
+        raise BadInput(f"{file.name} is not a ZIP archive, or is cut short.") from error
+    with archive:
+        members = [
+            m for m in archive.infolist() if not (m.is_dir() or is_litter(PurePosixPath(m.filename.replace("../", ""))))
+        ]
+        checkpoint = run.job.checkpoint or {}
+        first = checkpoint["unpacked"] if checkpoint.get("file_id") == file.id else 0
+        total_bytes = sum(member.file_size for member in members[first:])
+        if total_bytes > max(MAX_SWELLING * file.size_bytes, SMALL_ARCHIVE_BYTES):
+            raise TooLarge(f"{file.name} unpacks to over {MAX_SWELLING} times its size, as no archive of frames does.")
+        with reading() as session:
+            survey = owned(session, Survey, file.survey_id, file.site_id)
+            uploads.check_room(session, survey, len(members) - first, total_bytes)
+        for start in range(first, len(members), service.FILES_PER_JOB):
+            run.progress(start / len(members), f"Unpacking {file.name}")
+            batch = members[start : start + service.FILES_PER_JOB]
+            with storage.scratch() as scratch:
+                files = [_extract(archive, member, file, survey, scratch / str(n)) for n, member in enumerate(batch)]
+                with run.transaction(checkpoint={"file_id": file.id, "unpacked": start + len(batch)}) as session:
+                    held = service.locked(session, file.survey_id, file.site_id)
+                    session.add_all(files)
+                    session.flush()
+                    for number, member_file in enumerate(files):
+                        if member_file.verdict == Verdict.WAITING:
+                            (scratch / str(number)).replace(uploads.part_path(member_file))
+                    service.advance(session, held, run.job.created_by)
+    with run.transaction() as session:
+        uploads.settle(session, file, Verdict.ACCEPTED, f"Files unpacked: {len(members):,}.")
+
+
+def _extract(
+    archive: zipfile.ZipFile, member: zipfile.ZipInfo, parent: SurveyFile, survey: Survey, target: Path
+) -> SurveyFile:
+    folder, name = PurePosixPath(parent.name).with_suffix(""), uploads.tidy_name(member.filename)
+    file = uploads.new_file(survey, str(folder / name.removeprefix(f"{folder.name}/")), member.file_size)
+    if file.kind == uploads.ARCHIVE:
+        file.reason = "An archive inside an archive is not unpacked. Upload it by itself."
+    elif member.flag_bits & 1:
+        file.reason = "It is locked with a password."
+    elif member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        file.reason = "It is not packed with Deflate. Unpack the archive and upload the folder."
+    if not file.reason:
+        try:
+            with archive.open(member) as packed, target.open("wb") as unpacked:
+                shutil.copyfileobj(packed, unpacked, storage.CHUNK_BYTES)
+            file.received_bytes = file.size_bytes
+        except DAMAGED_ARCHIVE as error:
+            file.reason = f"It is damaged in the archive ({error})."
+    file.verdict = Verdict.REFUSED if file.reason else Verdict.WAITING
+    return file

@@ -1,0 +1,131 @@
+"""What a survey found: counts and density by species, distance to the runways, and change since the last."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from app.assets.service import origin_of, zones
+from app.db import owned
+from app.science.conflict.zones import Runway
+from app.sites.tables import Site
+from app.species.service import STARTING_SPECIES, site_species
+from app.surveys import service
+from app.surveys.schemas import Results, SurveyOut, Tally
+from app.surveys.tables import IS_ANIMAL, IS_CANDIDATE, IS_COUNTED, UNNAMED, Basis, Frame, Sighting, Survey
+
+M2_PER_HA = 10_000
+
+
+@dataclass(frozen=True)
+class Animal:
+    id: int
+    species: str
+    state: str
+    latitude: float | None
+    longitude: float | None
+    sightings: int
+    frame_id: int
+    frame: str
+    runway: str | None
+    runway_m: float | None
+
+
+def species_in_use(session: Session, site_id: int) -> list[str]:
+    """The species that this site's surveys look for, in an order that is the same on every page."""
+    first = [species.name for species in site_species(session, site_id)[:STARTING_SPECIES]]
+    seen = select(Sighting.species).where(Sighting.site_id == site_id, IS_COUNTED, Sighting.species != UNNAMED)
+    return list(
+        dict.fromkeys([*first, *session.scalars(seen.group_by(Sighting.species).order_by(func.min(Sighting.id)))])
+    )
+
+
+def area_ha(survey: Survey) -> float:
+    return sum(area["area_m2"] for area in survey.areas) / M2_PER_HA
+
+
+def runways(session: Session, site_id: int) -> dict[str, shapely.Polygon]:
+    """Each runway's pavement, in the site's metres."""
+    return {
+        zone.name: shapely.LineString([(zone.x1_m, zone.y1_m), (zone.x2_m, zone.y2_m)]).buffer(
+            zone.width_m / 2, cap_style="flat"
+        )
+        for zone in zones(session, site_id)
+        if isinstance(zone, Runway)
+    }
+
+
+def animals(session: Session, survey: Survey) -> list[Animal]:
+    """Those on the map, each at its best sighting."""
+    own = Sighting.survey_id == survey.id
+    times_seen = dict(
+        session.execute(select(Sighting.animal_id, func.count()).where(own).group_by(Sighting.animal_id)).all()
+    )
+    columns = Sighting.id, Sighting.species, Sighting.state, Sighting.latitude, Sighting.longitude
+    query = select(*columns, Frame.id, Frame.name).join(Frame).where(own, IS_ANIMAL, IS_COUNTED)
+    rows = session.execute(query.order_by(Sighting.id)).all()
+    nearest: list[tuple[str | None, float | None]] = [(None, None)] * len(rows)
+    if rows and (pavements := runways(session, survey.site_id)):
+        origin, names = origin_of(session.get_one(Site, survey.site_id)), list(pavements)
+        places = shapely.points(*origin.to_local(*np.transpose([row[3:5] for row in rows])))
+        distances_m = shapely.distance(places[:, None], list(pavements.values()))
+        nearest = [(names[each.argmin()], round(float(each.min()), 1)) for each in distances_m]
+    return [
+        Animal(*row[:5], times_seen.get(row[0], 1), *row[5:], *runway)
+        for row, runway in zip(rows, nearest, strict=True)
+    ]
+
+
+def tallies(session: Session, survey: Survey) -> dict[str, Tally]:
+    """By species, for those that the survey has. Runways and change are left to `results`."""
+    placed, found = Sighting.animal_id.is_not(None), dict[str, Tally]()
+    query = select(Sighting.species, Sighting.state, placed, func.count()).group_by(
+        Sighting.species, Sighting.state, placed
+    )
+    counted = query.where(Sighting.survey_id == survey.id, IS_COUNTED, IS_ANIMAL | ~placed)
+    for species, state, on_map, count in session.execute(counted):
+        tally = found.setdefault(species, Tally(species=species))
+        setattr(tally, state if on_map else f"unplaced_{state}_sightings", count)
+    return found
+
+
+def compared_with(session: Session, survey: Survey, chosen_id: int | None = None) -> Survey | None:
+    """The one chosen, or else the last that was flown before it and is on the map."""
+    if chosen_id is not None:
+        return owned(session, Survey, chosen_id, survey.site_id)
+    earlier = service.listing(survey.site_id).where(Survey.flown_at < survey.flown_at)
+    return next((other for other in session.scalars(earlier.limit(50)) if other.areas), None)
+
+
+def results(session: Session, survey: Survey, against: Survey | None, on_map: Sequence[Animal]) -> Results:
+    own, before = tallies(session, survey), tallies(session, against) if against else {}
+    rows = {name: own.get(name, Tally(species=name)) for name in [*species_in_use(session, survey.site_id), *own]}
+    for animal in on_map:
+        if animal.runway_m is not None and (row := rows.get(animal.species)):
+            row.nearest_runway_m = (
+                animal.runway_m if row.nearest_runway_m is None else min(row.nearest_runway_m, animal.runway_m)
+            )
+    for row in rows.values() if (hectares := area_ha(survey)) else ():
+        row.confirmed_per_ha, row.unreviewed_per_ha = row.confirmed / hectares, row.unreviewed / hectares
+        if against and against.areas:
+            then = before[row.species].confirmed if row.species in before else 0
+            row.confirmed_change, row.confirmed_per_ha_change = (
+                row.confirmed - then,
+                row.confirmed_per_ha - then / area_ha(against),
+            )
+
+    frames = select(Frame.basis, func.count(), func.count(Frame.checked_by)).where(Frame.survey_id == survey.id)
+    by_basis = session.execute(frames.group_by(Frame.basis)).all()
+    return Results(
+        survey=SurveyOut.model_validate(survey),
+        compared_with=SurveyOut.model_validate(against) if against else None,
+        frames=sum(count for _, count, _ in by_basis),
+        frames_checked=sum(checked for _, _, checked in by_basis),
+        frames_by_basis=dict.fromkeys(Basis, 0) | {Basis(basis): count for basis, count, _ in by_basis if basis},
+        area_ha=hectares,
+        candidates=session.scalar(select(func.count()).where(Sighting.survey_id == survey.id, IS_CANDIDATE)) or 0,
+        species=list(rows.values()),
+    )

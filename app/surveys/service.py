@@ -1,0 +1,146 @@
+"""Surveys, and deciding which job each needs next."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from typing import TypeVar
+
+from sqlalchemy import Select, delete, exists, func, select
+from sqlalchemy.orm import Session
+
+from app.accounts.tables import Role
+from app.db import owned
+from app.errors import NotFound
+from app.jobs import service as jobs
+from app.jobs.tables import OPEN, Job, Queue, State
+from app.science.vision.tags import Supplied, Tags
+from app.surveys.schemas import FrameFilter, Status, SurveyIn
+from app.surveys.tables import IS_COUNTED, IS_UNREAD, Frame, OfSurvey, Review, Sighting, Survey, SurveyFile, Verdict
+
+READ = jobs.Kind("surveys.read", Queue.INGEST, Role.BIOLOGIST)
+UPDATE = jobs.Kind("surveys.update", Queue.INGEST, Role.BIOLOGIST)
+CUT_CROPS = jobs.Kind("surveys.cut_crops", Queue.INGEST, Role.BIOLOGIST)
+UNFINISHED = (*OPEN, State.FAILED, State.CANCELLED)
+FILES_PER_JOB = 16  # a few seconds' work: frames fan out, and other uploads get their turn
+
+AFTER_PLACING: list[Callable[[Session, Survey], None]] = []
+"""Called in the worker, in the transaction that places a survey after its frames or supplied values have changed."""
+
+Part = TypeVar("Part", bound=OfSurvey)
+
+
+def listing(site_id: int) -> Select[Survey]:
+    return select(Survey).where(Survey.site_id == site_id).order_by(Survey.flown_at.desc(), Survey.id.desc())
+
+
+def locked(session: Session, survey_id: int, site_id: int) -> Survey:
+    """Whatever changes a survey takes its row first, so that changes to one survey happen one after another."""
+    session.get(Survey, survey_id, with_for_update={"key_share": True}, populate_existing=True)
+    return owned(session, Survey, survey_id, site_id)
+
+
+def part_of(session: Session, survey: Survey, table: type[Part], row_id: int) -> Part:
+    row = owned(session, table, row_id, survey.site_id)
+    if row.survey_id != survey.id:
+        raise NotFound(f"Number {row_id} belongs to another survey.")
+    return row
+
+
+def save(session: Session, survey: Survey, wanted: SurveyIn, by: str) -> Survey:
+    supplied = asdict(Supplied(**wanted.supplied.model_dump()))
+    moves_frames = survey.id is not None and supplied != survey.supplied
+    survey.name, survey.supplied = wanted.name, supplied
+    session.add(survey)
+    session.flush()
+    if moves_frames:
+        frames_changed(survey)
+        advance(session, survey, by)
+    return survey
+
+
+def frames(survey: Survey, wanted: FrameFilter) -> Select[Frame]:
+    on_frame = Sighting.frame_id == Frame.id
+    shown = {
+        "checked": Frame.checked_by.is_not(None),
+        "unchecked": Frame.checked_by.is_(None),
+        "with_animals": exists().where(on_frame, IS_COUNTED),
+        "unreviewed": exists().where(on_frame, Sighting.state == Review.UNREVIEWED),
+    }
+    query = select(Frame).where(Frame.survey_id == survey.id).order_by(Frame.name)
+    query = query.where(Frame.basis == wanted.basis) if wanted.basis else query
+    return query.where(shown[wanted.show]) if wanted.show else query
+
+
+def remove_frame(session: Session, survey: Survey, frame: Frame, by: str) -> None:
+    """Its files' rows go too, so that it can be uploaded again."""
+    session.execute(delete(SurveyFile).where(SurveyFile.survey_id == survey.id, SurveyFile.key == frame.key))
+    session.delete(frame)
+    frames_changed(survey)
+    advance(session, survey, by)
+
+
+def tags_of(frame: Frame, survey: Survey) -> Tags:
+    """The frame's own tags, with their gaps filled by what was supplied for it, then for the survey."""
+    return Tags(**frame.tags).filled(Supplied(**frame.supplied)).filled(Supplied(**survey.supplied))
+
+
+def frames_changed(survey: Survey) -> None:
+    survey.revision += 1
+    survey.frames_revision = survey.revision
+
+
+def sightings_changed(session: Session, survey: Survey, by: str) -> None:
+    survey.revision += 1
+    advance(session, survey, by)
+
+
+def advance(session: Session, survey: Survey, by: str) -> None:
+    """Queues what a locked survey needs next: files are read in batches, and once all are in it is updated."""
+    own = SurveyFile.survey_id == survey.id
+    arriving = session.scalar(select(exists().where(own, SurveyFile.verdict == Verdict.ARRIVING)))
+    loose = session.scalars(
+        select(SurveyFile).where(own, IS_UNREAD, SurveyFile.job_id.is_(None)).order_by(SurveyFile.id)
+    ).all()
+    for start in range(0, len(loose), FILES_PER_JOB):
+        batch = loose[start : start + FILES_PER_JOB]
+        if len(batch) == FILES_PER_JOB or not arriving:
+            more = f" and {len(batch) - 1} more" if len(batch) > 1 else ""
+            job = enqueue(session, READ, survey, f"Read {batch[0].name}{more}", by)
+            for file in batch:
+                file.job_id = job.id
+    if not survey.up_to_date and has_all_files(session, survey):
+        _request_update(session, survey, by)
+
+
+def has_all_files(session: Session, survey: Survey) -> bool:
+    pending = (SurveyFile.verdict == Verdict.ARRIVING) | IS_UNREAD
+    return not session.scalar(select(exists().where(SurveyFile.survey_id == survey.id, pending)))
+
+
+def _request_update(session: Session, survey: Survey, by: str) -> None:
+    """One update at a time, which looks for further changes as it ends."""
+    if survey.job is None:
+        survey.job = enqueue(session, UPDATE, survey, f"Place and count {survey.name}", by)
+    elif survey.job.state not in OPEN:  # run again, or an hour's reviewing would fill the list of jobs
+        job = survey.job
+        job.crashes, job.progress, job.error, job.finished_at = 0, 0, None, None
+        jobs.queue(session, job)
+
+
+def enqueue(session: Session, kind: jobs.Kind, survey: Survey, title: str, by: str) -> Job:
+    params = {"survey_id": survey.id}
+    return jobs.enqueue(session, kind, survey.site_id, params, title=title, by=by, link=f"surveys/{survey.id}")
+
+
+def unfinished_jobs(session: Session, survey: Survey) -> Sequence[Job]:
+    """Those that the survey waits on: at work, failed or cancelled. One query, so that no hand-over is missed."""
+    reads = select(SurveyFile.job_id).where(SurveyFile.survey_id == survey.id)
+    update = select(Survey.job_id).where(Survey.id == survey.id, Survey.counted_revision != Survey.revision)
+    needed = Job.id.in_(reads.where(IS_UNREAD)) | Job.id.in_(update) | (Job.id.in_(reads) & Job.state.in_(OPEN))
+    return session.scalars(select(Job).where(Job.state.in_(UNFINISHED), needed).order_by(Job.id)).all()
+
+
+def status(session: Session, survey: Survey) -> Status:
+    busy = any(job.state in OPEN for job in unfinished_jobs(session, survey))
+    verdicts = select(SurveyFile.verdict, func.count()).where(SurveyFile.survey_id == survey.id)
+    counts = {Verdict(verdict): count for verdict, count in session.execute(verdicts.group_by(SurveyFile.verdict))}
+    return Status(files=dict.fromkeys(Verdict, 0) | counts, busy=busy)
