@@ -6,12 +6,15 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.web import SAFE_METHODS
 
-EMPTY_STYLE = "'sha256-47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU='"  # Plotly fills an empty <style> by script
+PLOTLY_STYLES = (
+    "'sha256-47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU='",  # an empty <style>, which it fills by script
+    "'sha256-+T/hjl2XrgJTzSRmeB5fsPRFBPiVBrjXputZE8EKXwg='",  # for maps: unused, but refusing it would log an error
+)
 CONTENT_POLICY = "; ".join(
     [
         "default-src 'none'",
         "script-src 'self'",
-        f"style-src 'self' {EMPTY_STYLE}",
+        f"style-src 'self' {' '.join(PLOTLY_STYLES)}",
         "style-src-attr 'unsafe-inline'",  # Plotly styles its SVG text with attributes
         "img-src 'self' data: blob:",
         "media-src 'self'",

@@ -75,7 +75,7 @@ async function submit(form) {
     const answer = await send(form);
     if (answer?.[secret]) await reveal(secret, answer[secret]);
     if (then === "stay") form.dispatchEvent(new CustomEvent("done", { detail: answer, bubbles: true }));
-    else goOn(then?.replace(/\{(\w+)\}/g, (_, name) => answer[name]), done);
+    else goOn(then?.replace(/\{(\w+)\}/g, (_, name) => encodeURIComponent(answer[name])), done);
   } catch (error) {
     showError(form, error);
   }
