@@ -32,8 +32,8 @@ STEPS = math.ceil((MAX_LEAD_S + MAX_DELAY_S) / STEP_S)
 
 # Chosen so that the chances come out right on recorded flights of raptors, at leads from 10 to 40 s.
 LEAST_SPEED_M_S = 10.0  # a bird that hangs in the wind or perches can be off at once
-TURN_FADE_S, CLIMB_FADE_S = 8.0, 25.0
-TURN_SPREAD_RAD_S, TURN_HOLD_S = 0.2, 4.0
+TURN_FADE_S, CLIMB_FADE_S = 12.0, 25.0
+TURN_SPREAD_RAD_S, TURN_HOLD_S = 0.23, 4.0
 HEADING_SPREAD_RAD = 0.15
 SPEED_SPREAD, SPEED_HOLD_S = 0.12, 10.0
 CLIMB_SPREAD_M_S, CLIMB_SPREAD_PER_LIFT, CLIMB_HOLD_S = 1.0, 0.4, 12.0
