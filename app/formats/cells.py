@@ -9,9 +9,13 @@ import polars as pl
 from app.errors import BadInput
 from app.formats.export import unguarded
 from app.formats.headers import factors_to, split_unit
+from app.formats.sources import CONTROL
 from app.formats.table import PROBLEMS, SHOWS_DECIMAL, Table, refuse_problems
 
 BLANKS = ["", "null", "na", "n/a", "#n/a", "nan", "\\n"]  # not "none", which is a damage level
+COMPASS = {
+    degree + point: sign for degree in ("", "deg") for point, sign in zip("nesw", (1.0, 1.0, -1.0, -1.0), strict=True)
+}
 NUMBER = r"^(?<sign>[-+(]?) ?(?<digits>[\d.,][\d.,' ]*?)(?<power>e[-+]?\d+)?(?<minus>-?)\)? ?(?<unit>[a-z°][a-z/2]*)?$"
 
 
@@ -34,6 +38,7 @@ class Parsed:
             return self
         bad = bad.fill_null(False)
         written = self.table.rows[self.column].filter(bad).cast(pl.String).fill_null("").str.slice(0, 60)
+        written = written.str.replace_all(CONTROL, " ")
         return self._with(bad, f"{self.column} '" + written + f"' {why}")
 
     def required(self) -> Self:
@@ -62,7 +67,7 @@ def tidy(cells: pl.Series) -> pl.Series:
     if cells.dtype.is_float():  # a whole number that serves as a name
         cells = cells.cast(pl.String).str.strip_suffix(".0")
     text = cells.cast(pl.String).str.normalize("NFC").str.replace_all(r"\x1b\[[\d;]*m", "")
-    text = unguarded(text.str.replace_all(r"[\s\x00-\x1f\x7f]+", " ").str.strip_chars())
+    text = unguarded(text.str.replace_all(rf"(\s|{CONTROL})+", " ").str.strip_chars())
     return pl.select(pl.when(~text.str.to_lowercase().is_in(BLANKS)).then(text)).to_series()
 
 
@@ -80,34 +85,33 @@ def categories(table: Table, column: str) -> Parsed:
     return Parsed.of(table, column, values.gather(np.repeat(np.arange(len(runs), dtype=np.uint32), runs["len"])))
 
 
-def numbers(
-    table: Table, column: str, unit: str | None = None, assume: str | None = None, decimal_mark: str | None = None
-) -> Parsed:
-    """Finite floats, converted to `unit` from the cell's unit, else the header's, else `assume`.
-
-    `decimal_mark` settles a column such as 1,234 where nothing else in the file does.
-    """
+def numbers(table: Table, column: str, unit: str | None = None, assume: str | None = None) -> Parsed:
+    """Finite floats, converted to `unit` from the cell's unit, else the header's, else `assume`."""
     written_unit = split_unit(column)[1] or assume
     factors = factors_to(unit) if unit else {written_unit: 1.0} if written_unit else {}
     if written_unit and written_unit not in factors:
         raise BadInput(f"{table.name}: {column} is in {written_unit}, which cannot be converted to {unit}.")
     factor = factors[written_unit] if written_unit else 1.0
     cells = table.rows[column]
-    values = cells.cast(pl.Float64, strict=False) if cells.dtype.is_numeric() or cells.dtype == pl.String else None
-    plain = values is not None and values.null_count() == cells.null_count()
-    if values is not None and plain and (cells.dtype != pl.String or (decimal_mark or table.decimal_mark) != ","):
-        parsed = Parsed.of(table, column, values if factor == 1 else values * factor)
+    if cells.dtype.is_numeric():
+        parsed = Parsed.of(table, column, cells.cast(pl.Float64) if factor == 1 else cells.cast(pl.Float64) * factor)
     else:
-        parsed = _spelled_numbers(table, column, factors, factor, decimal_mark)
+        parsed = _written_numbers(table, column, factor, factors | (COMPASS if unit == "deg" else {}))
     if parsed.values.is_finite().all():
         return parsed
     return replace(parsed, values=parsed.values.fill_nan(None)).reject(parsed.values.is_infinite(), "is not a number")
 
 
-def _spelled_numbers(table: Table, column: str, factors: dict[str, float], factor: float, mark: str | None) -> Parsed:
-    text = tidy(table.rows[column]).str.normalize("NFKC").str.to_lowercase().str.replace_all("[−–]", "-")
-    parts = text.str.extract_groups(NUMBER).struct.unnest()
-    mark = mark or _decimal_mark(table, column, parts["digits"])
+def _written_numbers(table: Table, column: str, factor: float, factors: dict[str, float]) -> Parsed:
+    """Casts the plain cells, and takes apart only the rest."""
+    cells = table.rows[column].cast(pl.String)
+    mark = _decimal_mark(table, column, cells)
+    values = (cells if mark == "." else cells.str.replace_many([",", "."], [".", ","])).cast(pl.Float64, strict=False)
+    values, odd = values * factor, values.is_null() & cells.is_not_null()
+    if not odd.any():
+        return Parsed.of(table, column, values)
+
+    text = tidy(cells.filter(odd)).str.normalize("NFKC").str.to_lowercase().str.replace_all("[−–]", "-")
     between_thousands = "[, ']" if mark == "." else "[. ']"
     digits = pl.col("digits")
     well_formed = digits.str.contains(rf"^(\d*|[1-9]\d{{0,2}}({between_thousands}\d{{3}})+)([{mark}]\d*)?$")
@@ -116,20 +120,21 @@ def _spelled_numbers(table: Table, column: str, factors: dict[str, float], facto
     cell_unit = pl.col("unit").str.replace("m/s", "mps").str.replace("/", "").str.replace("°", "deg")
     known = cell_unit.replace_strict(factors, default=None, return_dtype=pl.Float64) if factors else None
     scale = pl.when(cell_unit.is_null()).then(factor).otherwise(known)
-    values = parts.select(pl.when(well_formed).then(bare.cast(pl.Float64, strict=False) * sign * scale)).to_series()
-    unreadable = values.is_null() & ~text.is_in(["-", "none"]) & text.is_not_null()
-    return Parsed.of(table, column, values.alias(column)).reject(unreadable, "is not a number")
+    parts = text.str.extract_groups(NUMBER).struct.unnest()
+    spelled = parts.select(pl.when(well_formed).then(bare.cast(pl.Float64, strict=False) * sign * scale)).to_series()
+    rows, unreadable = odd.arg_true(), spelled.is_null() & text.is_not_null() & ~text.is_in(["-", "none"])
+    parsed = Parsed.of(table, column, values.scatter(rows, spelled))
+    return parsed.reject(odd.scatter(rows, unreadable), "is not a number")
 
 
-def _decimal_mark(table: Table, column: str, digits: pl.Series) -> str:
-    shown = {mark: digits.str.contains(pattern).sum() for mark, pattern in SHOWS_DECIMAL.items()}
+def _decimal_mark(table: Table, column: str, cells: pl.Series) -> str:
+    if "." not in table.doubtful_marks and not cells.str.contains(",", literal=True).any():
+        return "."
+    shown = {mark: cells.str.contains(pattern).sum() for mark, pattern in SHOWS_DECIMAL.items()}
     if any(shown.values()):
         return max(shown, key=shown.__getitem__)
-    # Every mark left is followed by three digits. Only a comma can be taken for the other mark on the file's word:
-    # coordinates pasted into a sheet of decimal commas often keep their points.
-    doubtful = {".": None, ",": r"^\d+\.\d{3}$", None: r"^\d+,\d{3}$"}[table.decimal_mark]
-    if doubtful and (rows := digits.str.contains(doubtful).arg_true()).len():
-        value = table.rows[rows[0], column]
-        reason = f"{column} '{value}' could be a decimal or thousands. Write it without a thousands mark, or add a 0"
-        raise table.error(rows[0], f"{reason} to its decimals")
-    return table.decimal_mark or "."
+    for mark in table.doubtful_marks:
+        if (rows := cells.str.contains(rf"^\D*\d+[{mark}]\d{{3}}\D*$").arg_true()).len():
+            advice = "Write it without a thousands mark, or add a 0 to its decimals"
+            raise table.error(rows[0], f"{column} '{cells[rows[0]]}' could be a decimal or thousands. {advice}")
+    return table.decimal_mark

@@ -26,8 +26,13 @@ MAX_SHEET_CELLS = 20_000_000  # a workbook's cell takes several times the memory
 HEAD_ROWS = 100  # the header is looked for in these
 BATCH_CELLS = 500_000
 SEPARATORS = ",;\t|"
+CONTROL = r"[\x00-\x1f\x7f\ufeff]"  # these upset terminals, and PostgreSQL cannot store the first
 LINE, OVERFLOW = "\0line", "\0overflow"  # no header can have these names, as control characters are dropped
 GZIP, ZIP, OLD_EXCEL, PARQUET = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1"
+
+POLARS_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
+ARCHIVE_ERRORS = (EOFError, gzip.BadGzipFile, zlib.error, zipfile.BadZipFile, ValueError, RuntimeError)
+DAMAGE = (*POLARS_ERRORS, *ARCHIVE_ERRORS, csv.Error, fastexcel.FastExcelError)
 
 csv.field_size_limit(16_000_000)  # a radar's whole track is one cell
 
@@ -44,6 +49,7 @@ class Source:
     # Given the columns to read and those of them that should hold numbers, returns them with LINE and OVERFLOW.
     # Numbers are typed only where that is quick and loses nothing.
     read: Callable[[list[str], Collection[str]], pl.DataFrame]
+    separator: str | None = None
 
 
 @dataclass(frozen=True)
@@ -92,10 +98,7 @@ def _readable(name: str) -> Iterator[None]:
         yield
     except UnicodeDecodeError as error:
         raise BadInput(f"{name} is not UTF-8 text. Save it as CSV UTF-8 or as an Excel workbook.") from error
-    except (
-        *(csv.Error, EOFError, gzip.BadGzipFile, zlib.error, zipfile.BadZipFile),
-        *(fastexcel.FastExcelError, pl.exceptions.PolarsError, pl.exceptions.PanicException),
-    ) as error:
+    except DAMAGE as error:
         cause = str(error).partition("\n")[0][:200]
         raise BadInput(f"{name} is damaged, or is not a CSV, Excel or Parquet table ({cause}).") from error
 
@@ -125,7 +128,7 @@ def _is_units_row(row: Sequence[str]) -> bool:
 def _distinct(names: Sequence[str]) -> list[str]:
     columns: dict[str, None] = {}
     for number, written in enumerate(names, 1):
-        name = " ".join(re.sub(r"[\x00-\x1f\ufeff]", " ", written).split()) or f"column {number}"
+        name = " ".join(re.sub(CONTROL, " ", written).split()) or f"column {number}"
         name = f"'{name}" if name == "*" or name.startswith("^") else name  # Polars takes these for patterns
         while name in columns:
             name = f"{name} (column {number})"
@@ -172,13 +175,16 @@ def _workbook(data: bytes, name: str, expected: set[str]) -> Source:
     if data.startswith(ZIP):
         _check_workbook_size(data, name)
     book = fastexcel.read_excel(data)
-    header, cells = Header([], 0, (-1, 0)), pl.DataFrame()
+    header, cells, sheets = Header([], 0, (-1, 0)), pl.DataFrame(), {}
     for sheet in book.sheet_names:
         found = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="string").to_polars()
         check_limit(name, found.width, MAX_COLUMNS, "columns")
         candidate = _find_header(found.head(HEAD_ROWS).fill_null("").rows(), expected)
+        sheets[sheet] = candidate.columns if found.height > candidate.body else None
         if candidate.fit > header.fit:
             header, cells = candidate, found
+    if len(alike := [sheet for sheet, columns in sheets.items() if columns == header.columns]) > 1:
+        raise BadInput(f"{name} has this table on both {alike[0]} and {alike[1]}. Put all its rows on one sheet.")
     cells.columns = header.columns
     sample = header.sample(cells.head(HEAD_ROWS).fill_null("").rows())
     return Source(
@@ -198,17 +204,20 @@ def _check_workbook_size(data: bytes, name: str) -> None:
                 check_limit(name, width * int(corner[2]), MAX_SHEET_CELLS, "cells in a sheet, counting empty ones")
 
 
-def _records(data: bytes, separator: str) -> Iterator[tuple[int, list[str]]]:
-    """Each row with the line on which it starts."""
-    text = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig", newline=None)
-    reader, line = csv.reader(text, delimiter=separator, skipinitialspace=True), 1
-    for row in reader:
-        yield line, row
-        line = reader.line_num + 1
+def _records(data: bytes, separator: str, first_line: int = 1, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
+    """Each row with the line on which it starts. Unless `strict`, an unclosed quote swallows the rows after it."""
+    text = islice(io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig", newline=None), first_line - 1, None)
+    reader, line = csv.reader(text, delimiter=separator, skipinitialspace=True, strict=strict), first_line
+    try:
+        for row in reader:
+            yield line, row
+            line = first_line + reader.line_num
+    except csv.Error as error:
+        raise csv.Error(f"line {line} has a quote that is not closed at the end of its cell") from error
 
 
 def _delimited(data: bytes, name: str, expected: set[str]) -> Source:
-    lines = data.count(b"\n") or data.count(b"\r")
+    lines = max(data.count(b"\n"), data.count(b"\r") if b"\r" in data else 0)
     check_limit(name, lines, MAX_ROWS + HEAD_ROWS, "lines")
     check_limit(name, len(data) // (lines + 1), csv.field_size_limit(), "bytes in a line")
     heads = {separator: list(islice(_records(data, separator), HEAD_ROWS)) for separator in SEPARATORS}
@@ -222,17 +231,17 @@ def _delimited(data: bytes, name: str, expected: set[str]) -> Source:
 
     def read(wanted: list[str], numeric: Collection[str]) -> pl.DataFrame:
         check_limit(name, lines * len(wanted), MAX_CELLS, "cells")
-        if header.body < len(head) and not (b'"' in data and f'{separator} "'.encode() in data):
-            first_line = head[header.body][0]
-            body_lines = lines + (not data.endswith(b"\n")) - first_line + 1
+        first_line = head[header.body][0] if header.body < len(head) else lines + 2
+        body_lines = lines + (not data.endswith(b"\n")) - first_line + 1
+        if body_lines > 0 and not (b'"' in data and f'{separator} "'.encode() in data):
             for typed in [numeric, ()] if numeric else [()]:
                 frame = _read_regular(data, separator, first_line, header.columns, wanted, typed)
-                if frame is not None and frame.height == body_lines > 0:
+                if frame is not None and frame.height == body_lines:
                     return _numbered(frame, first_line)
         with _readable(name):
-            return _read_irregular(islice(_records(data, separator), header.body, None), header.columns, wanted)
+            return _read_irregular(_records(data, separator, first_line, strict=True), header.columns, wanted)
 
-    return Source(name, header.columns, header.sample([row for _, row in head]), read)
+    return Source(name, header.columns, header.sample([row for _, row in head]), read, separator)
 
 
 def _read_regular(
@@ -244,7 +253,7 @@ def _read_regular(
         # Every column is parsed, as Polars does not notice a row with too many cells when it skips some.
         scan = pl.scan_csv(data, has_header=False, separator=separator, skip_lines=first_line - 1, schema=schema)
         batches = [batch.select(wanted) for batch in scan.collect_batches()]
-    except pl.exceptions.PolarsError:
+    except POLARS_ERRORS:
         return None
     return pl.concat(batches) if batches else None
 

@@ -14,14 +14,15 @@ import polars as pl
 
 from app.errors import BadInput
 from app.formats.headers import find_column, key
-from app.formats.sources import LINE, OVERFLOW, Source, open_source, read_bytes
+from app.formats.sources import CONTROL, LINE, OVERFLOW, Source, open_source, read_bytes
 
 PROBLEMS = pl.Schema({"line": pl.UInt32(), "reason": pl.String()})
 TOTALS = {"total", "totals", "grandtotal", "sum"}
 # Numbers that show which mark is the decimal one. 1,234 and 1.234 do not.
 SHOWS_DECIMAL = {
-    mark: rf"^[-+(]?((\d[\d {other}']*)?[{mark}](\d{{1,2}}|\d{{4,}})"
-    rf"|(0|\d{{4,}}|[\d{other}]*[{other}]\d+)[{mark}]\d+)\)?$"
+    mark: rf"^\s*[-+(−]?((\d[\d\s{other}']*)?[{mark}](\d{{1,2}}|\d{{4,}})"
+    rf"|(0|\d{{4,}}|[\d{other}]*[{other}]\d+)[{mark}]\d+)"
+    r"([eE][-+]?\d+)?[-)]?\s?[a-zA-Z°/]{0,4}\s*$"
     for mark, other in (".,", ",.")
 }
 
@@ -32,7 +33,8 @@ class Table:
     rows: pl.DataFrame  # cells as written, under their headers; no empty rows
     lines: pl.Series  # where in the file each row is, from 1
     malformed: pl.DataFrame  # PROBLEMS: rows that were left out because they could not be split into cells
-    decimal_mark: str | None = None  # what the first rows show, if they agree
+    decimal_mark: str = "."  # for a column that does not show its own
+    doubtful_marks: str = ""  # those that, before three digits, could be either decimal or between thousands
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -54,7 +56,7 @@ class Table:
         return self if keep.all() else replace(self, rows=self.rows.filter(keep), lines=self.lines.filter(keep))
 
     def error(self, row: int, reason: str) -> BadInput:
-        return BadInput(f"{self.name}, line {self.lines[row]}: {reason}.")
+        return BadInput(f"{self.name}, line {self.lines[row]}: {re.sub(CONTROL, ' ', reason)}.")
 
 
 def read_table(path: Path, name: str | None = None, expect: Iterable[str] = (), lenient: bool = False) -> Table:
@@ -73,16 +75,25 @@ def read_table(path: Path, name: str | None = None, expect: Iterable[str] = (), 
 
 def load(source: Source, columns: list[str], numeric: Collection[str] = ()) -> Table:
     """Reads only `columns`. Naming the `numeric` ones among them changes nothing but speed and memory."""
-    cells = [cell.strip() for row in source.sample for cell in row if len(cell) < 30]
-    marks = [mark for mark, pattern in SHOWS_DECIMAL.items() if any(re.match(pattern, cell) for cell in cells)]
-    frame = source.read(columns, () if "," in marks else numeric)
+    decimal_mark, doubtful_marks = _marks(source)
+    frame = source.read(columns, () if "." in doubtful_marks else numeric)
     reason = "has more cells than the header; put quotes around a value that holds the separator"
     malformed = frame.select(LINE).filter(frame[OVERFLOW]).select(line=LINE, reason=pl.lit(reason))
-    table = Table(source.name, frame.select(columns), frame[LINE], malformed, marks[0] if len(marks) == 1 else None)
+    table = Table(source.name, frame.select(columns), frame[LINE], malformed, decimal_mark, doubtful_marks)
     table = table.filter(~frame[OVERFLOW] & ~_empty(table.rows))
     if len(table) > 1 and key(str(table.rows[-1, 0])) in TOTALS:
         return replace(table, rows=table.rows[:-1], lines=table.lines[:-1])
     return table
+
+
+def _marks(source: Source) -> tuple[str, str]:
+    """The decimal mark that the first rows show, and the marks that they leave in doubt."""
+    cells = [cell for row in source.sample for cell in row if len(cell) < 30]
+    point, comma = (any(re.match(pattern, cell) for cell in cells) for pattern in SHOWS_DECIMAL.values())
+    if point != comma:
+        # Coordinates pasted into a sheet of decimal commas often keep their points.
+        return (".", "") if point else (",", ".")
+    return ".", ".," if source.separator == ";" and not point else ","
 
 
 def _empty(rows: pl.DataFrame) -> pl.Series:

@@ -89,6 +89,14 @@ def test_a_workbook_is_read_from_the_sheet_that_holds_the_table(tmp_path):
     assert times(table, "Date", "Europe/Amsterdam", "Time").strict()[0] == utc(2026, 5, 20, 17, 16, 37, 250_000)
 
 
+def test_no_sheet_of_the_table_is_left_out_unsaid(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "book") as book:
+        for month in ("May", "June"):
+            book.add_worksheet(month).write_column(0, 0, ["name", "T1"])
+    with pytest.raises(BadInput, match="on both May and June"):
+        read_table(tmp_path / "book")
+
+
 def test_parquet_keeps_its_types(tmp_path):
     pl.DataFrame({"id": [7], "at": [utc(2026, 5, 20, 1)], "x": [1.234]}).write_parquet(tmp_path / "upload")
     table = read_table(tmp_path / "upload")
@@ -105,6 +113,7 @@ def test_parquet_keeps_its_types(tmp_path):
         (gzip.compress(CLEAN.encode())[:-9], "damaged"),
         (b"PK\x03\x04 cut short", "damaged"),
         (b"PAR1 cut short", "damaged"),
+        ('name,note\na,fine\nb,"unclosed\nc,lost\n', "line 3 has a quote that is not closed"),
         ("x,y\n1,2\n", "no column named name"),
         ("name,name\na,b\n", "two columns named name"),
     ],
@@ -132,10 +141,15 @@ def test_a_workbook_with_a_far_stray_cell_is_refused(tmp_path):
 def test_a_comma_before_three_digits_is_settled_or_asked_about(table_of):
     assert numbers(table_of("a;b\n1,234;0,5\n"), "a").strict()[0] == 1.234
     assert numbers(table_of("a;b\n1,234;0.5\n"), "a").strict()[0] == 1234
-    assert numbers(table_of("a;b\n1,234;5\n"), "a", decimal_mark=",").strict()[0] == 1.234
-    for content in ("a;b\n1,234;5\n", "a;b\n1.234;0,5\n"):
+    assert numbers(table_of("a,b\n1.234,5\n"), "a").strict()[0] == 1.234
+    for content in ("a;b\n1,234;5\n", "a;b\n1.234;0,5\n", "a;b\n1.234;5\n"):
         with pytest.raises(BadInput, match=r"line 2: a '1.234' could be a decimal or thousands"):
             numbers(table_of(content), "a")
+
+
+def test_degrees_may_name_their_hemisphere(column_of):
+    table = column_of("53.47N", "6.81 W", "33.9°S", "1.5°")
+    assert numbers(table, "value", "deg").strict().to_list() == [53.47, -6.81, -33.9, 1.5]
 
 
 def test_none_is_text_and_null_is_blank(column_of):

@@ -7,7 +7,7 @@ from typing import Literal
 
 from app.errors import BadInput
 from app.formats.headers import find_column, key, says_utc, split_unit
-from app.formats.sources import Source
+from app.formats.sources import CONTROL, Source
 from app.formats.table import find_once, listed
 from app.formats.times import DateOrder, RepeatedHour
 
@@ -105,7 +105,7 @@ class NeedsMapping(BadInput):
     def __init__(self, message: str, source: Source, recognised: dict[str, str], missing: list[str]) -> None:
         super().__init__(message)
         self.columns, self.recognised, self.missing = source.columns, recognised, missing
-        self.sample = [[cell[:80] for cell in row] for row in source.sample[:SAMPLE_ROWS]]
+        self.sample = [[re.sub(CONTROL, " ", cell[:80]) for cell in row] for row in source.sample[:SAMPLE_ROWS]]
         self.signature = signature(source.columns)
 
 

@@ -24,7 +24,7 @@ from app.formats.tracks.layouts import (
     signature,
 )
 from app.formats.tracks.samples import Context, Samples, load_columns, pixels_of, read_samples
-from app.progress import Progress, silent
+from app.progress import Progress, part, silent
 from app.science.flight import stereo
 from app.science.flight.tracks import Tracks
 
@@ -82,9 +82,8 @@ def read_tracks(
         return frame[name].to_numpy(writable=True) if name in frame.columns else np.full(len(frame), np.nan)
 
     if "module" in frame.columns:
-        progress(0.7, "Triangulating")
         seen = stereo.Detections(offsets, time_s, frame["module"].to_numpy(), pixels_of(frame), measured("size_px"))
-        tracks = stereo.triangulate(context.rig, seen, smooth=not causal)
+        tracks = stereo.triangulate(context.rig, seen, not causal, part(progress, 0.7, 1))
     else:
         sensor_m = np.tile(np.array(context.sensor_m, float), (len(info), 1))
         position_m = frame.select("x", "y", "z").to_numpy(order="c", writable=True)

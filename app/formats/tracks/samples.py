@@ -72,7 +72,7 @@ def read_samples(table: Table, layout: Layout, context: Context, mapping: Mappin
         # GPX points can share a line, so a sample goes by its own values and not by its line.
         optional = [name for name in frame.columns if name in MEASURES or name in DESCRIPTIONS]
         unreadable = pl.concat([problems.clear(), *(parsed[name].problems for name in optional)])["line"]
-        frame = frame.drop_nulls(pl.selectors.exclude(optional)).filter(~pl.col("line").is_in(unreadable.implode()))
+        frame = frame.drop_nulls(set(frame.columns) - set(optional)).filter(~pl.col("line").is_in(unreadable.implode()))
     frame = frame.drop("visible", "offset_s", strict=False)
     samples = Samples(frame, [table.malformed, problems], notes)
     return _seen_by_rig(samples, context) if "module" in columns else _placed(samples, table.name, layout, context)
@@ -141,7 +141,7 @@ def _seen_by_rig(samples: Samples, context: Context) -> Samples:
 
 
 def pixels_of(frame: pl.DataFrame) -> np.ndarray:
-    return frame.select(PIXELS).to_numpy(order="c", writable=True)
+    return np.column_stack([frame[name].to_numpy() for name in PIXELS])
 
 
 def _placed(samples: Samples, name: str, layout: Layout, context: Context) -> Samples:

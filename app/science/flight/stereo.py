@@ -1,22 +1,23 @@
 """Positions, sizes and range errors from pixels on pairs of cameras, one above the other."""
 
 import math
-import os
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import astuple, dataclass
 
 import numpy as np
 
 from app.errors import BadInput
+from app.progress import Progress, silent
 from app.science.flight.smoothing import kernel, super_smooth
 from app.science.flight.tracks import Tracks
+from app.science.selection.parallel import side_by_side
 
 PIXEL_SIGMA = 0.6  # of a detection's centre on one camera: half a pixel of jitter, then rounding
 DISPARITY_SIGMA_PX = math.sqrt(2) * PIXEL_SIGMA
 LEAST_DISPARITY_PX = 0.5  # anything farther away is put at the range where its two images are this far apart
 MISMATCH_SIGMAS = 6  # a disparity this far from what is possible, or from both its neighbours, is a false match
-BASS = 0.0
+BASS = 0.0  # the smoother's own default
+WITH_BIAS = 1.25  # at its best span a running line's squared bias is a quarter of its variance
 TRACKS_PER_TASK = 256
 
 # A sighting is a direction (a unit vector) and the inverse of the range, whose error unlike the range's is symmetric
@@ -59,7 +60,9 @@ class Detections:
     size_px: np.ndarray
 
 
-def triangulate(rig: Sequence[Module], detections: Detections, smooth: bool = False) -> Tracks:
+def triangulate(
+    rig: Sequence[Module], detections: Detections, smooth: bool = False, progress: Progress = silent
+) -> Tracks:
     """Each sample's position from its own pixels, so that nothing depends on later ones; or denoised, with `smooth`.
 
     Leave out the samples that `impossible` marks. Each track is seen from the module that saw it first.
@@ -75,8 +78,7 @@ def triangulate(rig: Sequence[Module], detections: Detections, smooth: bool = Fa
         some = slice(first, first + TRACKS_PER_TASK + 1)
         _locate(cameras, offsets[some], time_s, module, pixels, size_px, smooth, *results)
 
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        list(pool.map(locate, range(0, len(tracks), TRACKS_PER_TASK)))
+    side_by_side(locate, range(0, len(tracks), TRACKS_PER_TASK), progress, "Triangulating")
     return tracks
 
 
@@ -188,7 +190,7 @@ def _denoised(time_s: np.ndarray, path: np.ndarray, sigma: np.ndarray) -> tuple[
     squares = 0.0
     for i in range(n):
         squares += ((path[NEARNESS, i] - smoothed[NEARNESS, i]) / sigma[i]) ** 2
-    scatter = max(squares / n, 1.0)  # a few samples can agree by chance
+    scatter = WITH_BIAS * max(squares / n, 1.0)  # a few samples can agree by chance
     left = np.empty(n)
     for i in range(n):
         window = max(spans[NEARNESS, i] * n, min(n, 5))
