@@ -25,7 +25,7 @@ TREES = {"max_features": 0.25, "max_bins": 63, "min_samples_leaf": 100, "l2_regu
 LEARNERS: dict[str, tuple[str, dict]] = {
     BIRD: ("boosting", TREES | {"max_iter": 40, "max_depth": 4, "learning_rate": 0.2}),
     RAPTOR[0]: ("boosting", TREES | {"max_iter": 120, "max_depth": 4, "learning_rate": 0.1}),
-    RAPTOR[1]: ("network", {"hidden_layer_sizes": (32,), "alpha": 0.05, "max_iter": 12, "learning_rate_init": 0.003}),
+    RAPTOR[1]: ("network", {"hidden_layer_sizes": (32,), "alpha": 0.3, "max_iter": 12, "learning_rate_init": 0.003}),
 }
 FEATURES = tuple(name for name in FAMILIES["kinematic"] if name != "size_at_100m")  # that one depends on the camera
 
