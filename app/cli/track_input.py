@@ -55,7 +55,10 @@ OPTIONS = (
 
 
 def track_input(command: Command, causal: bool = False) -> Command:
-    """Reads FILE and passes it on as `track_file`, with its `context` too if the command takes that."""
+    """Reads FILE and passes it on as `track_file`.
+
+    A command that names them also gets the `context`, and `read`, which reads another file with the same options.
+    """
 
     @functools.wraps(command)
     def run(file: Path, rig: Path | None, origin: tuple[float, ...] | None, timezone: str | None, **rest: Any) -> None:
@@ -68,11 +71,15 @@ def track_input(command: Command, causal: bool = False) -> Command:
             Origin(*origin) if origin else None, timezone and check_zone(timezone), read_rig(rig) if rig else ()
         )
         mapping = Mapping(*map(rest.pop, ("columns", "height_datum", "date_order", "repeated_hour")))
-        track_file = read_tracks(file, file.name, context, mapping, causal)
-        _report(file.name, track_file)
-        if "context" in inspect.signature(command).parameters:
-            rest["context"] = context
-        command(track_file=track_file, **rest)
+
+        def read(path: Path) -> "TrackFile":
+            track_file = read_tracks(path, path.name, context, mapping, causal)
+            _report(path.name, track_file)
+            return track_file
+
+        named = inspect.signature(command).parameters
+        extras = {name: extra for name, extra in (("context", context), ("read", read)) if name in named}
+        command(track_file=read(file), **extras, **rest)
 
     for option in reversed(OPTIONS):
         option(run)

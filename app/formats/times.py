@@ -175,14 +175,13 @@ def _spelled(table: Table, column: str, text: pl.Series, order: DateOrder | None
 
 
 def _date_order(table: Table, column: str, parts: pl.DataFrame, given: DateOrder | None) -> DateOrder:
-    if given:
-        return given
     a, b = pl.col("a").cast(pl.Int64, strict=False), pl.col("b").cast(pl.Int64, strict=False)
     open_dates = parts.with_row_index().filter(a <= 31, b.is_not_null(), a != b)
-    day_first = open_dates.filter((a > 12) | (pl.col("mark") == "."), b <= 12).height  # only they use points
-    month_first = open_dates.filter(b > 12, a <= 12).height
-    if open_dates.is_empty() or bool(day_first) != bool(month_first):
+    day_first, month_first = (open_dates.filter(day > 12, month <= 12).height for day, month in ((a, b), (b, a)))
+    if bool(day_first) != bool(month_first):  # the file outranks an answer that was given for an earlier one
         return "mdy" if month_first else "dmy"
+    if given or (not month_first and (open_dates["mark"] == ".").all()):  # points go with the day first
+        return given or "dmy"
     row = open_dates["index"][0]
     doubt = "the column has dates in both orders" if day_first else "it could have the day or the month first"
     reason = f"{column} is '{table.rows[row, column]}', and {doubt}. Choose the date order (--date-order dmy or mdy)"

@@ -182,7 +182,10 @@ def test_day_and_month_are_never_guessed(column_of):
     with pytest.raises(AmbiguousTime, match="line 2: value is '01/02/2024'"):
         dates(column_of("01/02/2024"), "value")
     assert dates(column_of("01/02/2024"), "value", "mdy").strict()[0] == date(2024, 1, 2)
-    assert dates(column_of("01/02/2024", "13/02/2024"), "value").strict()[0] == date(2024, 2, 1)
+    assert dates(column_of("01/02/2024", "13/02/2024"), "value", "mdy").strict()[0] == date(2024, 2, 1)
+    assert dates(column_of("01.02.2024"), "value").strict()[0] == date(2024, 2, 1)
+    with pytest.raises(AmbiguousTime, match="both orders"):
+        dates(column_of("13/02/2024", "02/13/2024"), "value")
 
 
 def test_impossible_times_are_problems(column_of):

@@ -7,6 +7,7 @@ SPANS = (0.05, 0.2, 0.5)  # shares of the series, from Friedman (1984)
 SHORT, MEDIUM, LONG = 0, 1, 2
 FLAT = 1e-3  # a window narrower than this share of x's interquartile range gets no slope, as in R
 
+# Numba checks a cached kernel only against its own file: after an edit here, touch stereo.py, which calls these.
 kernel = njit(cache=True, nogil=True, error_model="numpy")
 
 
