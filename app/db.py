@@ -21,10 +21,12 @@ from sqlalchemy import (
     create_engine,
     event,
     make_url,
+    select,
 )
+from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import DeclarativeBase, Mapped, Session, mapped_column
 
-from app.errors import NotFound
+from app.errors import NotFound, Unavailable
 from app.settings import data_dir, settings
 
 BUSY_TIMEOUT_S = 60
@@ -133,6 +135,14 @@ def wal_is_safe(version: tuple[int, int, int]) -> bool:
 def reading() -> Session:
     """A session that cannot write, for a `with` block."""
     return Session(engine(writes=False))
+
+
+def ping() -> None:
+    try:
+        with reading() as session:
+            session.execute(select(1))
+    except OperationalError as error:
+        raise Unavailable("The database does not answer.") from error
 
 
 @contextmanager

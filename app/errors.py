@@ -31,3 +31,7 @@ class TooLarge(WingwardError):
 
 class TooManyRequests(WingwardError):
     status = 429
+
+
+class Unavailable(WingwardError):
+    status = 503

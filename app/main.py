@@ -1,25 +1,27 @@
 """Wires the nouns' routes and the dashboard's pages into one application."""
 
+import logging
 from importlib.metadata import version
 
 from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.trustedhost import TrustedHostMiddleware
 from fastapi.responses import JSONResponse
-from sqlalchemy import select
-from sqlalchemy.exc import DataError, IntegrityError
+from sqlalchemy.exc import DataError, IntegrityError, OperationalError
 from starlette.exceptions import HTTPException
 
 from app import nouns
 from app.accounts import sign_in_api
 from app.accounts.access import authenticate
+from app.db import ping
 from app.errors import WingwardError
 from app.protection import Protection
 from app.settings import settings
-from app.web import MAX_JSON_BYTES, Db
+from app.web import MAX_JSON_BYTES
 from frontend import entrance, shell
 
 API = "/api/v1"
+log = logging.getLogger(__name__)
 
 
 def create_app() -> FastAPI:
@@ -45,13 +47,13 @@ def create_app() -> FastAPI:
 
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=settings().allowed_hosts.replace(",", " ").split())
     app.add_middleware(Protection)
-    for kind in (WingwardError, HTTPException, RequestValidationError, IntegrityError, DataError):
+    for kind in (WingwardError, HTTPException, RequestValidationError, IntegrityError, DataError, OperationalError):
         app.add_exception_handler(kind, refuse)
     return app
 
 
-def health(db: Db) -> dict[str, str]:
-    db.execute(select(1))
+def health() -> dict[str, str]:
+    ping()
     return {"status": "ok"}
 
 
@@ -74,6 +76,9 @@ def describe(error: Exception) -> tuple[int, str]:
                 for problem in error.errors()[:10]
             )
             return 422, "; ".join(problems).encode(errors="replace").decode()
+        case OperationalError():
+            log.warning("The database failed: %s", error.orig)
+            return 503, "The database is busy or out of reach, and nothing was changed. Try again."
         case IntegrityError():
             return 409, "That clashes with what is stored: the name may be taken, or the item still in use."
     return 422, "A value is out of range, or holds a character that cannot be stored."

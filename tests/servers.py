@@ -103,10 +103,11 @@ class Client(httpx2.Client):
 
 
 class Server:
-    """`wingward serve`, with `wingward worker` beside it when there is a broker. Keywords are settings."""
+    """Runs these commands, or else `serve`, with `worker` beside it when there is a broker. Keywords are settings."""
 
-    def __init__(self, folder, command="serve", **settings):
-        self.command, self.port = command, free_port()
+    def __init__(self, folder, *commands, **settings):
+        self.commands = commands or ["serve"] + ["worker"] * ("broker_url" in settings)
+        self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.data_dir, self.log = Path(folder) / "data", Path(folder) / f"{self.port}.log"
         settings = {"data_dir": self.data_dir, "port": self.port, "ingest_workers": 1, **settings}
@@ -126,9 +127,9 @@ class Server:
 
     def start(self):
         """Starts it, or starts it again on the same data."""
-        for command in [self.command] + ["worker"] * ("WINGWARD_BROKER_URL" in self.env):
+        for command in self.commands:
             with self.log.open("a") as log:
-                arguments = [sys.executable, "-m", "app", command, "--data-dir", str(self.data_dir)]
+                arguments = [sys.executable, "-m", "app", *command.split(), "--data-dir", str(self.data_dir)]
                 self.processes.append(psutil.Popen(arguments, cwd=ROOT, env=self.env, stdout=log, stderr=log))
         until(self.is_up)
         if printed := re.findall(r"admin\b.*?(\w{4}-\w{4}-\w{4}-\w{4})", self.log.read_text()):
@@ -143,6 +144,11 @@ class Server:
         with suppress(httpx2.TransportError):
             return is_listening(self.port) and self.client().get(f"{self.url}/healthz").is_success
         return False
+
+    def wingward(self, *arguments):
+        """Runs a command against this installation."""
+        command = [sys.executable, "-m", "app", *map(str, arguments)]
+        return subprocess.run(command, cwd=ROOT, env=self.env, capture_output=True, text=True)
 
     def workers(self):
         children = [child for process in self.processes for child in process.children()]

@@ -81,3 +81,18 @@ def demo(port: int | None, data_dir: Path) -> None:
         click.echo("\n".join(f"  {login.username:<14} {login.password}" for login in logins))
         with feeds(sites, url):
             server.run(listener)
+
+
+@wingward.command()
+@data_dir_option
+def ping(data_dir: Path | None) -> None:
+    """Check that the database and the broker answer."""
+    from app.db import ping
+    from app.jobs import broker
+    from app.settings import override, settings
+
+    override(data_dir=data_dir)
+    ping()
+    if settings().broker_url:
+        broker.connection().release()
+    click.echo("ok")

@@ -5,10 +5,12 @@ import logging
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from app.errors import Unavailable
 from app.settings import settings
 
 if TYPE_CHECKING:
     from celery import Celery
+    from kombu import Connection
 
 TASK = "wingward.run"
 log = logging.getLogger(__name__)
@@ -32,12 +34,20 @@ def celery_app() -> "Celery":
     return app
 
 
+def connection() -> "Connection":
+    from kombu.exceptions import OperationalError
+
+    try:
+        return celery_app().connection_for_write().ensure_connection(max_retries=0)
+    except OperationalError as error:
+        raise Unavailable(f"The broker does not answer: {error}") from error
+
+
 def publish(jobs: Iterable[tuple[int, str]]) -> None:
     """Announces jobs, given as id and queue. A message that cannot be sent is only late: the sweeper sends it again."""
     try:
-        with celery_app().connection_for_write() as connection:
-            connection.ensure_connection(max_retries=0)
+        with connection() as opened:
             for job_id, queue in jobs:
-                celery_app().send_task(TASK, [job_id], queue=queue, connection=connection)
+                celery_app().send_task(TASK, [job_id], queue=queue, connection=opened)
     except Exception as error:
-        log.warning("The broker cannot be reached, so jobs will start late: %s", error)
+        log.warning("Jobs will start late. %s", error)

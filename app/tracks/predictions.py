@@ -17,6 +17,7 @@ from app.registry import service as registry
 from app.registry.tables import ModelKind, ModelVersion
 from app.science.flight import cascade, model_files
 from app.science.flight.tracks import AIRCRAFT, BIG_RAPTOR, OTHER_BIRD, Tracks
+from app.science.model_folder import MANIFEST
 from app.tracks.tables import MODEL, Prediction, Track
 
 # What each kind of error costs, against a mix-up between another bird and an aircraft.
@@ -42,7 +43,7 @@ def active_model(session: Session, site_id: int) -> SiteModel:
 @functools.lru_cache(maxsize=16)
 def opened(model_id: int | None, folder: Path) -> SiteModel:
     model = model_files.load(folder)
-    manifest = json.loads((folder / model_files.MANIFEST).read_bytes())
+    manifest = json.loads((folder / MANIFEST).read_bytes())
     return SiteModel(model_id, manifest["sha256"][:HASH_DIGITS], model)
 
 
