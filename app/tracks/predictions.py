@@ -20,8 +20,8 @@ from app.science.flight.tracks import AIRCRAFT, BIG_RAPTOR, OTHER_BIRD, Tracks
 from app.science.model_folder import MANIFEST
 from app.tracks.tables import MODEL, Prediction, Track
 
-# What each kind of error costs, against a mix-up between another bird and an aircraft.
-MISSED_RAPTOR_COST, NEEDLESS_STOP_COST = 20, 2
+# How much each error weighs in the review queue, against a mix-up between another bird and an aircraft.
+MISSED_RAPTOR_COST, NEEDLESS_STOP_COST = 3, 2
 HASH_DIGITS = 12
 
 
@@ -55,18 +55,20 @@ def predict(model: SiteModel, tracks: Tracks) -> pl.DataFrame:
         "p_bird": verdicts.p_bird,
         "p_raptor": verdicts.p_raptor,
         "reason": verdicts.reason,
-        "priority": priority(verdicts),
+        "priority": priority(verdicts, model.cascade.raptor.threshold),
     }
     return pl.DataFrame(columns, nan_to_null=True).with_columns(pl.col("reason").replace("", None))
 
 
-def priority(verdicts: cascade.Verdicts) -> np.ndarray:
-    """The expected cost of leaving a verdict unchecked. A track that could not be judged comes last."""
+def priority(verdicts: cascade.Verdicts, threshold: float) -> np.ndarray:
+    """Consequence times doubt, which is 1 at the raptor threshold. A track that could not be judged comes last."""
     raptor = verdicts.p_bird * verdicts.p_raptor
+    threshold = np.clip(threshold, 1e-6, 1 - 1e-6)
+    missed = MISSED_RAPTOR_COST * raptor / threshold
     costs = {
-        BIG_RAPTOR: NEEDLESS_STOP_COST * (1 - raptor),
-        OTHER_BIRD: MISSED_RAPTOR_COST * raptor + 1 - verdicts.p_bird,
-        AIRCRAFT: MISSED_RAPTOR_COST * raptor + verdicts.p_bird - raptor,
+        BIG_RAPTOR: NEEDLESS_STOP_COST * (1 - verdicts.p_raptor) / (1 - threshold) + 1 - verdicts.p_bird,
+        OTHER_BIRD: missed + 1 - verdicts.p_bird,
+        AIRCRAFT: missed + verdicts.p_bird,
     }
     return np.select([verdicts.label == label for label in costs], list(costs.values()), -1.0)
 

@@ -9,6 +9,12 @@ const classOf = (label) => el("span", { class: `class ${label}` }, words(label))
 // Never "100%" or "0%": the model is not that sure.
 const percent = (share) => (share > 0.99 ? ">99%" : share < 0.01 ? "<1%" : `${Math.round(share * 100)}%`);
 
+// The first sentence is the finding. The rest puts it in context, for whoever looks closer.
+function reasonFor({ text }) {
+  const [finding, ...context] = text.split(/(?<=\.) /);
+  return el("li", {}, finding, " ", el("small", {}, context.join(" ")));
+}
+
 function stage(question, { probability, threshold, evidence }) {
   const gauge = el("div", { class: "gauge" });
   gauge.style.setProperty("--value", `${probability * 100}%`);
@@ -17,7 +23,7 @@ function stage(question, { probability, threshold, evidence }) {
   return [
     el("div", { class: "row" }, el("h3", { class: "grow" }, question), rule, el("strong", {}, percent(probability))),
     gauge,
-    el("ul", {}, evidence.map(({ text }) => el("li", {}, text))),
+    el("ul", {}, evidence.slice(0, probability > 0.99 ? 2 : 4).map(reasonFor)),
   ];
 }
 
@@ -80,14 +86,10 @@ export function showShortlist(shortlist, accept) {
   const button = ({ species, target }, place) =>
     el(
       "button",
-      { "aria-keyshortcuts": place + 1, disabled: !accept, onclick: () => accept(target ? "big_raptor" : "other_bird", species) },
+      { "aria-keyshortcuts": place + 1, onclick: () => accept(target ? "big_raptor" : "other_bird", species) },
       el("kbd", {}, place + 1),
       species,
     );
-  const parts = shortlist && [
-    el("h3", {}, "Which species?"),
-    el("small", {}, shortlist.summary),
-    el("div", { class: "row" }, shortlist.candidates.map(button)),
-  ];
+  const parts = shortlist && [...shortlist.candidates.map(button), el("small", { class: "grow" }, shortlist.summary)];
   $("#shortlist").replaceChildren(...(parts ?? []));
 }

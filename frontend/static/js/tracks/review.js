@@ -25,13 +25,13 @@ function count() {
 async function shortlist(report) {
   const isBird = ["big_raptor", "other_bird"].includes(report.track.label);
   const found = isBird && !blind && (await call("GET", `${API}/tracks/${report.track.id}/shortlist`).catch(() => null));
-  if (found && shown === report) showShortlist(found, species && label);
+  if (found && shown === report) showShortlist(found, label);
 }
 
 async function goTo(place, first = null) {
   const mine = ++turn;
   [queue.place, shown] = [Math.max(0, place), null];
-  showShortlist(null);
+  if (species) showShortlist(null);
   await first;
   const report = await queue.current().catch((error) => void toast(error.message, "warn") ?? false);
   if (mine !== turn || report === false) return;
@@ -40,8 +40,8 @@ async function goTo(place, first = null) {
   if (!report) return;
   show((shown = report), blind);
   page.dataset.shown = report.track.id;
+  if (!species) return; // this role only looks
   shortlist(report);
-  if (!species) return;
   species.value = note.value = "";
   $("[data-do=agree]").hidden = blind || report.track.label === "unclassified";
   $("#agree").textContent = `Confirm: ${words(report.track.label)}`;
