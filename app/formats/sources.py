@@ -260,11 +260,17 @@ def _read_regular(
 
 def _read_irregular(records: Iterator[tuple[int, list[str]]], columns: list[str], wanted: list[str]) -> pl.DataFrame:
     """For stray quotes, rows of unequal length, cells of several lines and old line ends."""
-    width, places = len(columns), {column: columns.index(column) for column in wanted}
-    schema = {LINE: pl.UInt32, OVERFLOW: pl.Boolean} | dict.fromkeys(wanted, pl.String)
-    frames = [pl.DataFrame(schema=schema)]
-    while batch := list(islice(records, BATCH_CELLS // width)):
-        cells = {column: [row[at] if at < len(row) else None for _, row in batch] for column, at in places.items()}
-        overflow = [len(row) > width and any(map(str.strip, row[width:])) for _, row in batch]
-        frames.append(pl.DataFrame({LINE: [line for line, _ in batch], OVERFLOW: overflow} | cells, schema=schema))
-    return pl.concat(frames)
+    width = len(columns)
+    # Cells go into one flat list, since keeping a list for each row would keep the garbage collector busy.
+    frames, padding = [], [""] * width
+    while True:
+        lines, overflow, cells = [], [], []
+        for line, row in islice(records, BATCH_CELLS // width):
+            lines.append(line)
+            overflow.append(len(row) > width and any(map(str.strip, row[width:])))
+            cells += row if len(row) == width else (row + padding)[:width]
+        batch = {column: cells[columns.index(column) :: width] for column in wanted}
+        schema = {LINE: pl.UInt32, OVERFLOW: pl.Boolean} | dict.fromkeys(wanted, pl.String)
+        frames.append(pl.DataFrame({LINE: lines, OVERFLOW: overflow} | batch, schema=schema))
+        if not lines:
+            return pl.concat(frames)
