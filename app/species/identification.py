@@ -38,6 +38,7 @@ def described(
             | {"species": name, "scientific_name": one.scientific_name, "target": one.target}
             | {"fits": {trait: _fit(gap) for trait, gap in comparison.gaps.items()}}
             | {"chi2_by_variance": {f"{factor:g}": other.chi2 for factor, other in scaled.items()}}
+            | {"plausible_by_variance": {f"{factor:g}": other.plausible for factor, other in scaled.items()}}
         )
 
     return ShortlistOut(

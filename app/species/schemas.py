@@ -75,6 +75,7 @@ class CandidateOut(Out):
     distance: float
     fits: dict[str, Literal["fits", "near", "off", "unusual", "unknown"]]
     chi2_by_variance: dict[str, float] = Field(description="χ² if every variance were this many times as large.")
+    plausible_by_variance: dict[str, bool]
 
 
 class ShortlistOut(Out):

@@ -11,7 +11,7 @@ Range = tuple[float, float]
 
 LONE_FIGURE_SPREAD = 0.1  # a figure without a range is taken as good to a tenth
 MAX_VALUE_CHARS = 100
-UNIT_LABELS = {"kmh": "km/h", "ms": "m/s", "hz": "Hz", "bpm": "a minute", "m2": "m²", "ft2": "ft²"}
+UNIT_LABELS = {"kmh": "km/h", "ms": "m/s", "hz": "Hz", "bpm": "/min", "m2": "m²", "ft2": "ft²"}
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,10 @@ class Trait:
         return next(iter(self.units), "")
 
     @property
+    def unit_label(self) -> str:
+        return UNIT_LABELS.get(self.unit, self.unit)
+
+    @property
     def name(self) -> str:
         return f"{self.stem}_{self.unit}" if self.units else self.stem
 
@@ -58,7 +62,7 @@ class Trait:
             return value.words.replace("..", " to ").replace("|", ", ")
         unit = unit or self.unit
         factor = self.units.get(unit, 1)
-        spans = " or ".join(f"{low / factor:.3g}–{high / factor:.3g}" for low, high in value.ranges)
+        spans = " or ".join("–".join(f"{float(f'{end / factor:.3g}'):g}" for end in span) for span in value.ranges)
         return f"{spans} {UNIT_LABELS.get(unit, unit)}".strip()
 
 
