@@ -59,10 +59,6 @@ UNKNOWN_OPERATORS = {"unknown", "unk"}
 MANGLED_COUNTS = {2: r"feb|oct|-02-10|-10-02|^0?2[/.]10[/.]|^10[/.]0?2[/.]", 11: r"nov|-11-01|^(11/0?1|0?1[/.]11)[/.]"}
 
 
-class ChooseAirport(BadInput):
-    """The file does not settle which airport is meant."""
-
-
 @dataclass(frozen=True)
 class StrikeRecord:
     """None marks what the report does not say."""
@@ -126,7 +122,7 @@ def _choose_airport(table: Table, wanted: str) -> tuple[str, pl.Series]:
     if airports and len(chosen) != 1:
         options = [" ".join(spelled).strip() for spelled, found in airports.items() if found in chosen or not chosen]
         problem = f"has strikes of {len(chosen)} airports" if chosen else f"has no strikes at {wanted}"
-        raise ChooseAirport(f"{table.name} {problem}. Name this site's airport: {listed(options, most=60)}.")
+        raise BadInput(f"{table.name} {problem}. Name this site's airport: {listed(options, most=12)}.")
     name = next((" ".join(spelled).strip() for spelled, found in airports.items() if found in chosen), "")
     # In one airport's own file, a row without an airport is that airport's too.
     only = len(set(airports.values())) <= 1

@@ -15,12 +15,18 @@ def spelling(name: str) -> str:
     return key(bare).replace("gray", "grey")
 
 
+def is_identified(name: str) -> bool:
+    """False for the FAA's "Unknown bird - small" and its like."""
+    return not any(word in spelling(name) for word in ("unknown", "unidentified"))
+
+
 class Names:
     def __init__(self, species: Iterable[Species]) -> None:
         species = list(species)
         # A species' own name wins over another's synonym.
         self._by_spelling = {spelling(name): one for one in species for name in one.spellings}
         self._by_spelling |= {spelling(one.name): one for one in species}
+        self._first_seen: dict[str, str] = {}
 
     def find(self, text: str) -> Species | None:
         """The species with this name, scientific name or synonym, or with both names as `Red kite (Milvus milvus)`."""
@@ -34,6 +40,11 @@ class Names:
         """The name to store. One that is not known stays as it was typed."""
         found = self.find(text)
         return found.name if found else " ".join(text.split())
+
+    def unified(self, text: str) -> str:
+        """For counting: as `canonical`, but an unknown name takes the spelling in which it was first asked for."""
+        name = self.canonical(text)
+        return self._first_seen.setdefault(spelling(name), name)
 
     def is_target(self, text: str) -> bool | None:
         """None for a name that is not known, whose track's class must then decide."""

@@ -9,7 +9,7 @@ from app.errors import BadInput
 
 WINDOW_YEARS = 5
 BANDS = ("very low", "low", "moderate", "high", "very high")
-ACCEPT, REVIEW, ACT = 1, 2, 3
+ACTIONS = {1: "No further action", 2: "Review what is being done", 3: "Act to reduce the risk"}  # by level
 LEVELS = (  # a row for each severity and a column for each likelihood, both from very low to very high
     (1, 1, 1, 1, 1),
     (1, 1, 1, 2, 2),

@@ -5,7 +5,7 @@ import pytest
 
 from app.errors import BadInput
 from app.science.risk.matrix import LEVELS, Edges, severity, window_years
-from app.science.risk.triggers import trigger
+from app.science.risk.triggers import presence_trigger, trigger
 
 
 @pytest.mark.parametrize(
@@ -59,3 +59,19 @@ def test_the_window_is_five_years_without_gap_or_overlap(last):
 def test_a_missing_fact_never_counts_as_a_no(facts, verdict, missing):
     found = trigger(*facts)
     assert (found.verdict, found.missing) == (verdict, missing)
+
+
+@pytest.mark.parametrize(
+    ("facts", "verdict"),
+    [
+        ((82, 1, True, True), "yes"),
+        ((2, 40, True, True), "yes"),
+        ((2, 3, True, True), "no"),
+        ((2, None, True, True), "cannot_determine"),
+        ((None, 1, True, True), "cannot_determine"),
+        ((82, 1, False, True), "cannot_determine"),
+        ((82, 1, True, False), "cannot_determine"),
+    ],
+)
+def test_wildlife_near_aircraft_counts_by_size_or_number(facts, verdict):
+    assert presence_trigger(*facts).verdict == verdict

@@ -1,0 +1,30 @@
+from tests.tracks.files import listed, upload
+
+STARTS = {"first": ("12:00", 0), "mate": ("12:00", 20), "owl": ("23:00", 0)}
+FLIGHTS = "track_id,timestamp,x,y,z\n" + "".join(
+    f"{name},2026-01-10T{clock}:{second:02}Z,{12 * second},{north},60\n"
+    for name, (clock, north) in STARTS.items()
+    for second in range(30)
+)
+
+
+def test_a_tracks_shortlist_follows_its_measurements_class_and_the_sites_labels(any_site):
+    site = any_site
+    upload(site, FLIGHTS)
+    first, mate, owl = (track["id"] for track in listed(site))
+
+    def shortlist(track_id):
+        found = site.admin.ok("GET", f"tracks/{track_id}/shortlist")
+        return {seen["trait"]: seen["text"] for seen in found["observed"]}, found
+
+    seen, found = shortlist(first)
+    assert seen == {"speed_kmh": "28.8–57.6 km/h", "activity": "day", "flocking": "flock"}
+    assert found["verdict"] == "cannot_tell"  # speed alone rules out next to nothing
+    assert shortlist(owl)[0] == seen | {"activity": "night", "flocking": "alone"}
+
+    site.admin.ok("POST", "labels", {"track_ids": [first], "label": "big_raptor"})
+    site.admin.ok("POST", "labels", {"track_ids": [mate], "label": "big_raptor", "species": "Milvus milvus"})
+    candidates = shortlist(first)[1]["candidates"]
+    assert candidates[0]["species"] == "Red kite"
+    assert [one["target"] for one in candidates] == [True] * 5
+    assert site.server.new_site().admin.get(f"tracks/{first}/shortlist").status_code == 404
