@@ -6,7 +6,6 @@ from datetime import timedelta
 
 from app import storage
 from app.accounts.tables import Role
-from app.assets.service import origin_of
 from app.db import now, reading, writing
 from app.demo import BY, Demo
 from app.formats.annotation_export import write_csv
@@ -21,9 +20,21 @@ from app.surveys.tables import Survey
 
 SIMULATE = jobs.Kind("surveys.simulate", Queue.INGEST, Role.BIOLOGIST)
 FIELD_CORNER_M = (-150, -295)  # just north of runway 09/27
-FLIGHTS = (  # name, days ago, herds, and whether its boxes arrive reviewed
-    ("Simulated infield, last month", 30, {"cattle": 9, "white-tailed deer": 4, "Canada goose": 14, "horse": 3}, True),
-    ("Simulated infield, yesterday", 1, {"cattle": 8, "white-tailed deer": 7, "Canada goose": 26}, False),
+FLIGHTS = (  # name, days ago, herds, the species left to review, and the error in its yaw tags
+    (
+        "Simulated infield, last month",
+        30,
+        {"cattle": 9, "white-tailed deer": 4, "Canada goose": 14, "horse": 3},
+        (),
+        180,
+    ),
+    (
+        "Simulated infield, yesterday",
+        1,
+        {"cattle": 8, "white-tailed deer": 7, "Canada goose": 26},
+        ("Canada goose",),
+        0,
+    ),
 )
 SIZE = (2000, 1500)
 
@@ -40,14 +51,14 @@ def seed(demo: Demo) -> None:
 def simulate(run: Run) -> None:
     from app.surveys import simulator
 
-    _, days_ago, counts, reviewed = FLIGHTS[run.job.params["flight"]]
+    _, days_ago, counts, unreviewed, yaw_error_deg = FLIGHTS[run.job.params["flight"]]
     with reading() as session:
         site = session.get_one(Site, run.job.site_id)
-    corner = Origin(*map(float, origin_of(site).to_geographic(*FIELD_CORNER_M)))
+    corner = Origin(*map(float, site.origin.to_geographic(*FIELD_CORNER_M)))
     start = (now() - timedelta(days=days_ago)).replace(hour=7, minute=30, second=0)
     animals, route = simulator.herds(counts, 76, 72, seed=days_ago), simulator.lawnmower(3, 5, 38, 18)
     shots = simulator.fly(
-        simulator.grass(140, 120, seed=0), animals, route, corner, start, SIZE, yaw_error_deg=180 * reviewed
+        simulator.grass(140, 120, seed=0), animals, route, corner, start, SIZE, yaw_error_deg=yaw_error_deg
     )
     with storage.scratch() as scratch:
         annotated = []
@@ -55,7 +66,7 @@ def simulate(run: Run) -> None:
             for done, shot in enumerate(shots):
                 run.progress(done / len(route), "Drawing simulated frames")
                 archive.writestr(shot.name, shot.jpeg)
-                boxes = [replace(box, score=None if reviewed else 0.9) for box in shot.boxes.values()]
+                boxes = [replace(box, score=0.9 if box.species in unreviewed else None) for box in shot.boxes.values()]
                 annotated.append((shot.name, SIZE, boxes))
             archive.writestr("boxes.csv", b"".join(write_csv(lambda: annotated, list(counts))))
         with run.finishing() as session:

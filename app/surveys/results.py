@@ -1,16 +1,17 @@
 """What a survey found: counts and density by species, distance to the runways, and change since the last."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import shapely
-from sqlalchemy import func, select
+from sqlalchemy import exists, func, select
 from sqlalchemy.orm import Session
 
-from app.assets.service import origin_of, zones
+from app.assets.service import zones
 from app.db import owned
 from app.science.conflict.zones import Runway
+from app.science.geodesy import Origin
 from app.sites.tables import Site
 from app.species.service import STARTING_SPECIES, site_species
 from app.surveys import service
@@ -18,6 +19,8 @@ from app.surveys.schemas import Results, SurveyOut, Tally
 from app.surveys.tables import IS_ANIMAL, IS_CANDIDATE, IS_COUNTED, UNNAMED, Basis, Frame, Sighting, Survey
 
 M2_PER_HA = 10_000
+M_PER_DEGREE = 111_000  # of latitude
+MERGE_REACH_M, MERGE_CHOICES = 100, 12  # what a reviewer is offered to merge an animal with
 
 
 @dataclass(frozen=True)
@@ -69,13 +72,29 @@ def animals(session: Session, survey: Survey) -> list[Animal]:
     rows = session.execute(query.order_by(Sighting.id)).all()
     nearest: list[tuple[str | None, float | None]] = [(None, None)] * len(rows)
     if rows and (pavements := runways(session, survey.site_id)):
-        origin, names = origin_of(session.get_one(Site, survey.site_id)), list(pavements)
+        origin, names = session.get_one(Site, survey.site_id).origin, list(pavements)
         places = shapely.points(*origin.to_local(*np.transpose([row[3:5] for row in rows])))
         distances_m = shapely.distance(places[:, None], list(pavements.values()))
         nearest = [(names[each.argmin()], round(float(each.min()), 1)) for each in distances_m]
     return [
         Animal(*row[:5], times_seen.get(row[0], 1), *row[5:], *runway)
         for row, runway in zip(rows, nearest, strict=True)
+    ]
+
+
+def could_be(session: Session, animal: Sighting, frame_ids: Collection[int]) -> list[tuple[Sighting, float]]:
+    """The nearest animals that never share a frame with this one, and so may be it, with their distance in metres."""
+    together = select(Sighting.animal_id).where(Sighting.frame_id.in_(frame_ids), Sighting.animal_id.is_not(None))
+    near = func.abs(Sighting.latitude - animal.latitude) < MERGE_REACH_M / M_PER_DEGREE
+    query = select(Sighting).where(
+        Sighting.survey_id == animal.survey_id, IS_ANIMAL, near, Sighting.id.not_in(together)
+    )
+    others, origin = session.scalars(query).all(), Origin(animal.latitude or 0, animal.longitude or 0)
+    distances_m = np.hypot(*origin.to_local(*np.reshape([(one.latitude, one.longitude) for one in others], (-1, 2)).T))
+    return [
+        (others[row], distances_m[row])
+        for row in distances_m.argsort()[:MERGE_CHOICES]
+        if distances_m[row] < MERGE_REACH_M
     ]
 
 
@@ -100,6 +119,12 @@ def compared_with(session: Session, survey: Survey, chosen_id: int | None = None
     return next((other for other in session.scalars(earlier.limit(50)) if other.areas), None)
 
 
+def _was_searched(session: Session, survey: Survey, found: dict[str, Tally]) -> bool:
+    """Whether it is on the map and anyone has looked at it. Frames alone say nothing of the animals."""
+    checked = exists().where(Frame.survey_id == survey.id, Frame.checked_by.is_not(None))
+    return bool(survey.areas and (found or session.scalar(select(checked))))
+
+
 def results(session: Session, survey: Survey, against: Survey | None, on_map: Sequence[Animal]) -> Results:
     own, before = tallies(session, survey), tallies(session, against) if against else {}
     rows = {name: own.get(name, Tally(species=name)) for name in [*species_in_use(session, survey.site_id), *own]}
@@ -108,14 +133,14 @@ def results(session: Session, survey: Survey, against: Survey | None, on_map: Se
             row.nearest_runway_m = (
                 animal.runway_m if row.nearest_runway_m is None else min(row.nearest_runway_m, animal.runway_m)
             )
+    comparable = against and _was_searched(session, survey, own) and _was_searched(session, against, before)
     for row in rows.values() if (hectares := area_ha(survey)) else ():
         row.confirmed_per_ha, row.unreviewed_per_ha = row.confirmed / hectares, row.unreviewed / hectares
-        if against and against.areas:
-            then = before[row.species].confirmed if row.species in before else 0
-            row.confirmed_change, row.confirmed_per_ha_change = (
-                row.confirmed - then,
-                row.confirmed_per_ha - then / area_ha(against),
-            )
+        then = before.get(row.species, Tally(species=row.species))
+        # While either survey has animals to review, a fall in the confirmed count would be a false all-clear.
+        if against and comparable and not (row.unreviewed or then.unreviewed):
+            row.confirmed_change = row.confirmed - then.confirmed
+            row.confirmed_per_ha_change = row.confirmed_per_ha - then.confirmed / area_ha(against)
 
     frames = select(Frame.basis, func.count(), func.count(Frame.checked_by)).where(Frame.survey_id == survey.id)
     by_basis = session.execute(frames.group_by(Frame.basis)).all()

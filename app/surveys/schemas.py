@@ -62,8 +62,9 @@ class FileFilter(Window):
 
 class Status(Out):
     files: dict[Verdict, int]
-    busy: bool
-    """Whether a job is at work on it."""
+    busy: bool = False  # whether a job is at work on it, or about to be
+    progress: float = 0  # of the first such job
+    message: str = ""
 
 
 class FrameOut(Out):

@@ -140,7 +140,8 @@ def unfinished_jobs(session: Session, survey: Survey) -> Sequence[Job]:
 
 
 def status(session: Session, survey: Survey) -> Status:
-    busy = any(job.state in OPEN for job in unfinished_jobs(session, survey))
+    job = next((job for job in unfinished_jobs(session, survey) if job.state in OPEN), None)
     verdicts = select(SurveyFile.verdict, func.count()).where(SurveyFile.survey_id == survey.id)
     counts = {Verdict(verdict): count for verdict, count in session.execute(verdicts.group_by(SurveyFile.verdict))}
-    return Status(files=dict.fromkeys(Verdict, 0) | counts, busy=busy)
+    files = dict.fromkeys(Verdict, 0) | counts
+    return Status(files=files, busy=True, progress=job.progress, message=job.message) if job else Status(files=files)

@@ -87,3 +87,11 @@ def test_exported_boxes_import_again_without_doubling(survey, site, kind):
     files = {kind: exported(survey, kind).content}
     copy = Survey(site).upload(frames() | files).upload(files)
     assert (copy.counts("Cattle"), len(copy.items("sightings"))) == ((3, 0), 24)
+
+
+def test_no_change_is_claimed_while_animals_wait_for_review(site):
+    Survey(site).upload(frames(day=1) | boxes())
+    later = Survey(site).upload(frames())
+    assert later.tally("Cattle")["confirmed_change"] is None  # nobody has looked yet
+    later.upload(boxes(lambda box: replace(box, score=0.5) if box.species == "cattle" else box))
+    assert [later.tally(name)["confirmed_change"] for name in ("Cattle", "White-tailed deer")] == [None, 0]
