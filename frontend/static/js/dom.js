@@ -34,3 +34,17 @@ export const when = (time) => SITE_TIME.format(new Date(time));
 // Whether a key press is meant for a field or the browser, and so is no shortcut.
 export const isTyping = (event) =>
   event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input:not([type=checkbox], [type=range]), select, textarea");
+
+// The whole page takes a drop, and `zone` shows it: a near miss would otherwise make the browser open the file.
+export function onDrop(zone, receive) {
+  document.ondragover = (event) => {
+    event.preventDefault();
+    zone.classList.add("over");
+  };
+  document.ondragleave = () => zone.classList.remove("over");
+  document.ondrop = (event) => {
+    event.preventDefault();
+    zone.classList.remove("over");
+    receive(event.dataTransfer);
+  };
+}

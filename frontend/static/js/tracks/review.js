@@ -5,7 +5,7 @@ import { $, $$, isTyping, toast, words } from "../dom.js";
 import { playOrPause } from "./player.js";
 import { Queue } from "./queue.js";
 import { show, showShortlist } from "./report.js";
-import { isStuck, save, saved } from "./saving.js";
+import { isStuck, save, saved } from "../saving.js";
 
 const page = $("#review");
 const { track: only, queue: kind, filters } = page.dataset;

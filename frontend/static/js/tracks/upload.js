@@ -1,11 +1,10 @@
 // Sends the files that are dropped or chosen, one after another.
 
 import { API, HERE, upload } from "../api.js";
-import { $, el } from "../dom.js";
+import { $, el, onDrop } from "../dom.js";
 import { goOn, valuesOf } from "../forms.js";
 
 const form = $("#upload");
-const zone = $(".drop", form);
 
 async function send(file) {
   const bar = el("progress", { value: 0, "aria-label": file.name });
@@ -32,14 +31,4 @@ async function sendAll(files) {
 }
 
 $("[type=file]", form).onchange = ({ target }) => sendAll(target.files).then(() => (target.value = ""));
-// The whole page takes the drop: a near miss would otherwise make the browser open the file.
-document.ondragover = (event) => {
-  event.preventDefault();
-  zone.classList.add("over");
-};
-document.ondragleave = () => zone.classList.remove("over");
-document.ondrop = (event) => {
-  event.preventDefault();
-  zone.classList.remove("over");
-  sendAll(event.dataTransfer.files);
-};
+onDrop($(".drop", form), (dropped) => sendAll(dropped.files));

@@ -1,66 +1,12 @@
 // Draws one track three ways, up to a moment in it. Canvas, because the next report must show within a frame or two.
 
-import { token } from "../dom.js";
+import { LEAST_SPAN_M, PAD, Sheet, roundStep, span, ticks } from "../sheet.js";
 
-const PAD = 30;
-const LEAST_SPAN_M = 40;
-const span = (values) => [Math.min(...values), Math.max(...values)];
-
-function roundStep(ideal) {
-  const decade = 10 ** Math.floor(Math.log10(ideal));
-  return [1, 2, 5, 10].map((step) => step * decade).find((step) => step >= ideal);
-}
-
-function ticks(low, high, step) {
-  const first = Math.ceil(low / step);
-  return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, n) => (first + n) * step);
-}
-
-class Sheet {
-  constructor(canvas, title) {
-    [this.width, this.height] = [canvas.clientWidth, canvas.clientHeight];
-    Object.assign(canvas, { width: this.width * devicePixelRatio, height: this.height * devicePixelRatio });
-    this.pen = canvas.getContext("2d");
-    this.pen.scale(devicePixelRatio, devicePixelRatio);
-    Object.assign(this.pen, { font: `12px ${token("font")}`, lineJoin: "round", textBaseline: "middle" });
-    this.text([10, 14], title);
-  }
-
-  lines(lines, colour, width = 1) {
-    Object.assign(this.pen, { strokeStyle: token(colour), lineWidth: width });
-    this.pen.beginPath();
-    for (const points of lines) points.forEach((point, n) => this.pen[n ? "lineTo" : "moveTo"](...point));
-    this.pen.stroke();
-  }
-
-  dot(point, radius, colour) {
-    this.pen.fillStyle = token(colour);
-    this.pen.beginPath();
-    this.pen.arc(...point, radius, 0, 2 * Math.PI);
-    this.pen.fill();
-  }
-
-  text(point, text, textAlign = "left") {
-    Object.assign(this.pen, { fillStyle: token("muted"), textAlign }).fillText(text, ...point);
-  }
-
-  // A map from plane coordinates, y upward, onto the sheet: one scale for both axes, and these points in view.
-  fit(points) {
-    const [[left, right], [bottom, top]] = [0, 1].map((axis) => span(points.map((point) => point[axis])));
-    const room = (pixels, extent) => Math.max(pixels - 2 * PAD, 1) / Math.max(extent, LEAST_SPAN_M);
-    this.scale = Math.min(room(this.width, right - left), room(this.height, top - bottom));
-    return ([x, y]) => [
-      this.width / 2 + (x - (left + right) / 2) * this.scale,
-      this.height / 2 - (y - (bottom + top) / 2) * this.scale,
-    ];
-  }
-
-  track(points, upTo, colour) {
-    this.lines([points], "edge");
-    this.lines([points.slice(0, upTo + 1)], colour, 2.5);
-    this.dot(points[0], 3, "edge");
-    this.dot(points[upTo], 5, "text");
-  }
+function drawTrack(sheet, points, upTo, colour) {
+  sheet.lines([points], "edge");
+  sheet.lines([points.slice(0, upTo + 1)], colour, 2.5);
+  sheet.dot(points[0], 3, "edge");
+  sheet.dot(points[upTo], 5, "text");
 }
 
 export function drawSpace(canvas, { position_m }, upTo, colour, { turn, tilt }) {
@@ -87,20 +33,17 @@ export function drawSpace(canvas, { position_m }, upTo, colour, { turn, tilt }) 
   sheet.lines(points.map((point, n) => [point, shadow[n]]).filter((_, n) => n % every === 0 && n <= upTo), "line");
   sheet.lines([shadow, [points[upTo], shadow[upTo]]], "edge");
   sheet.text(at([x0, y0 + halfY + step / 4, floor]), "N", "center");
-  sheet.track(points, upTo, colour);
+  drawTrack(sheet, points, upTo, colour);
 }
 
 export function drawPlan(canvas, { position_m, sensor_m }, upTo, colour, outlines) {
   const sheet = new Sheet(canvas, "From above, north up");
   const at = sheet.fit(position_m);
-  const barM = roundStep(sheet.width / 8 / sheet.scale);
-  const [barEnd, barY] = [10 + barM * sheet.scale, sheet.height - 12];
   sheet.lines(outlines.map((outline) => outline.map(at)), "edge");
   sheet.dot(at(sensor_m), 3, "muted");
   sheet.text([at(sensor_m)[0] + 7, at(sensor_m)[1]], "Sensor");
-  sheet.lines([[[10, barY], [barEnd, barY]]], "muted", 2);
-  sheet.text([barEnd + 6, barY], `${barM} m`);
-  sheet.track(position_m.map(at), upTo, colour);
+  sheet.scaleBar();
+  drawTrack(sheet, position_m.map(at), upTo, colour);
 }
 
 export function drawHeight(canvas, { position_m, elapsed_s }, upTo, colour) {
@@ -117,5 +60,5 @@ export function drawHeight(canvas, { position_m, elapsed_s }, upTo, colour) {
   for (const seconds of ticks(0, duration, roundStep(Math.max(1, duration / 6)))) {
     sheet.text([x(seconds), sheet.height - 12], seconds, "center");
   }
-  sheet.track(position_m.map(([, , z], n) => [x(elapsed_s[n]), y(z)]), upTo, colour);
+  drawTrack(sheet, position_m.map(([, , z], n) => [x(elapsed_s[n]), y(z)]), upTo, colour);
 }
