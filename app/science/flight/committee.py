@@ -10,11 +10,11 @@ from scipy.special import expit
 
 from app.science.selection.classifiers import Arrays, fit
 
-KNEE = 0.5  # features are in SI units; above this they are taken on a log scale, which tames outliers
+KNEE = 4.0  # in each feature's own unit; above it they are taken on a log scale, which tames outliers
 ROWS_AT_ONCE = 1024
-EPOCHS, BATCH = 8, 256
-MIN_UPDATES = 200  # a few dozen labels need more epochs
-NETWORK: dict[str, Any] = {"hidden_layer_sizes": (96,), "alpha": 0.3, "learning_rate_init": 0.003}
+EPOCHS, BATCH = 14, 256
+MIN_UPDATES = 300  # a few dozen labels need more epochs
+NETWORK: dict[str, Any] = {"hidden_layer_sizes": (64,), "alpha": 0.3, "learning_rate_init": 0.0012}
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ from app.science.selection.splits import fold_numbers
 
 BIRD_RECALL, RAPTOR_RECALL = 0.993, 0.935  # the second is the paper's best; the first halves its missed birds
 MIN_TRACKS, MIN_GROUPS = 20, 2  # of a class
-FOLDS = 5
+FOLDS = 8
 STAND_IN_AIRCRAFT = 100
 LEARNED_FEATURES = tuple(name for name in FAMILIES["kinematic"] if name not in ("duration", "observed"))
 
