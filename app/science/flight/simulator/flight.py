@@ -14,7 +14,8 @@ STEP_S = 0.5
 SPELL_S = 35.0  # the mean time for which a flyer keeps to one behaviour
 WIND_M_S, WIND_SHAPE = 3.8, 1.7  # a Weibull distribution, as wind-farm surveys fit
 GUSTINESS = 0.15  # turbulence intensity
-BUILD_SPREAD = 0.08  # of speed between individuals
+BUILD_SPREAD = 0.07  # of speed between individuals
+POWERED_TRADE = 0.65  # the share of a change in speed that is paid for with height; in a glide it is all
 
 
 def fly(flyers: Sequence[Flyer], duration_s: float, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
@@ -28,7 +29,7 @@ def fly(flyers: Sequence[Flyer], duration_s: float, rng: np.random.Generator) ->
     aircraft = each("label") == AIRCRAFT
     usual_m_s = np.where(now["gliding"], each("soaring_m_s"), each("cruise_m_s"))
     usual_m_s = _eased(usual_m_s * now["pace"], 4) * rng.lognormal(0, BUILD_SPREAD, (shape[0], 1))
-    surge_m_s = usual_m_s * _eased(now["surge"], 2) * wander(shape, 1.2, rng)
+    surge_m_s = usual_m_s * _eased(now["surge"], 2) * wander(shape, 1.0, rng)
     airspeed = usual_m_s + surge_m_s
 
     reversals = np.cumsum(rng.random(shape) < now["reversals_hz"] * STEP_S, axis=1) + rng.integers(0, 2, (shape[0], 1))
@@ -40,8 +41,8 @@ def fly(flyers: Sequence[Flyer], duration_s: float, rng: np.random.Generator) ->
     under_way = np.where(aircraft, _eased(1 - now["hovering"], 6), _eased(1 - now["hovering"], 1.5))
     ground = np.cumsum((airspeed * np.exp(1j * heading) + wind) * under_way, axis=1) * STEP_S
 
-    climb = _eased(now["climb_m_s"], 2) + now["heave_m_s"] * wander(shape, 1.5, rng)
-    traded = _eased(now["gliding"], 2) * usual_m_s * surge_m_s / GRAVITY_M_S2
+    climb = _eased(now["climb_m_s"], 2) + now["heave_m_s"] * wander(shape, 1.2, rng)
+    traded = _eased(np.where(now["gliding"], 1, POWERED_TRADE), 2) * usual_m_s * surge_m_s / GRAVITY_M_S2
     height = np.cumsum(climb, axis=1) * STEP_S - traded
     return np.stack([ground.real, ground.imag, height], axis=-1), (now["gliding"] == 0) & ~aircraft
 
