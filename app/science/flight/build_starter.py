@@ -13,7 +13,7 @@ from app.science.flight.simulator.stereo_rig import ring
 from app.science.flight.tracks import Tracks
 
 # Real raptors are more varied than simulated ones, so the starter aims higher than a site's model does.
-RAPTOR_RECALL = 0.935
+RAPTOR_RECALL = 0.945
 DURATION_S = (8, 60)
 SENSORS = (  # tracks, sensor, samples a second, and for stereo the baseline in metres
     (14_000, "logger", 1, 0),

@@ -9,7 +9,7 @@ from app.science.flight.features import SAMPLES_AT_ONCE, measure
 from app.science.flight.motion import Motion
 from app.science.flight.stage import Stage, log_odds
 from app.science.flight.tracks import AIRCRAFT, BIG_RAPTOR, OTHER_BIRD, UNCLASSIFIED, Tracks
-from app.science.flight.wording import wording
+from app.science.flight.wording import TIME, wording
 
 BIRD = "bird"
 SHOWN = 4
@@ -78,20 +78,22 @@ def _evidence(model: Cascade, stage: Stage, measured: dict[str, float], classes:
         return []
     row = np.array([measured[name] for name in stage.features])
     weights = np.where(np.isnan(row), 0, _shapley(stage, row))
+    no, yes = np.ma.median(np.ma.masked_invalid(stage.examples), axis=1).filled(np.nan)
+    # A figure is worth showing only if it looks, by itself, like the class that it spoke for.
+    telling = (np.sign(weights) * (abs(row - no) - abs(row - yes)) > 0) | np.isnan(no + yes)
     words = [wording(name, model.band_edges_m) for name in stage.features]
-    topics = np.array([said.topic for said in words])
-    found = []
-    for topic in np.unique(topics):
+    topics, found = np.array([said.topic for said in words]), []
+    for topic in set(topics) - {TIME}:
         weight = weights[topics == topic].sum()
-        if abs(weight) < MIN_WEIGHT:
+        support = np.sign(weight) * weights * (topics == topic) * telling
+        if abs(weight) < MIN_WEIGHT or support.max() <= 0:
             continue
-        best = np.argmax(np.sign(weight) * weights * (topics == topic))
-        said, towards = words[best], classes[int(weight > 0)]
-        text = f"{said.words.capitalize()} of {_amount(row[best], said.unit)} points to {CLASS_WORDS[towards]}."
-        if not np.isnan(examples := stage.examples[:, :, best]).all(axis=1).any():
-            no, yes = (_amount(value, said.unit) for value in np.nanmedian(examples, axis=1))
-            text += f" Typical: {yes} for {CLASS_WORDS[classes[1]]}, {no} for {CLASS_WORDS[classes[0]]}."
-        found.append(Evidence(said.words, float(row[best]), said.unit, towards, float(abs(weight)), text))
+        said, side = words[best := support.argmax()], int(weight > 0)
+        text = f"{said.words.capitalize()}: {said.amount(row[best])}, like {CLASS_WORDS[classes[side]]}."
+        typical = said.amount(yes[best]), said.amount(no[best])
+        if not np.isnan(yes[best] + no[best]) and typical[0] != typical[1]:
+            text += f" Typical: {typical[0]} for {CLASS_WORDS[classes[1]]}, {typical[1]} for {CLASS_WORDS[classes[0]]}."
+        found.append(Evidence(said.words, float(row[best]), said.unit, classes[side], float(abs(weight)), text))
     return sorted(found, key=lambda evidence: -evidence.weight)[:SHOWN]
 
 
@@ -102,8 +104,3 @@ def _shapley(stage: Stage, row: np.ndarray) -> np.ndarray:
     blends = np.where(turn[:, None] < np.arange(len(row) + 1)[:, None], row, examples[:, None])
     odds = log_odds(stage.probability(stage.features, blends.reshape(-1, len(row)))).reshape(len(examples), -1)
     return np.take_along_axis(np.diff(odds), turn, axis=1).mean(axis=0)
-
-
-def _amount(value: float, unit: str) -> str:
-    number = f"{value:.0f}" if abs(value) >= 10 else f"{value:.2g}"
-    return f"{number} {unit}".strip()

@@ -24,7 +24,7 @@ from app.science.selection.classifiers import Classifier, fit
 from app.science.selection.scores import scores
 from app.science.selection.splits import fold_numbers
 
-BIRD_RECALL, RAPTOR_RECALL = 0.993, 0.935  # the second is the paper's best; the first halves its missed birds
+BIRD_RECALL, RAPTOR_RECALL = 0.993, 0.9  # half the paper's missed birds, and its goal for raptors
 MIN_TRACKS, MIN_GROUPS = 20, 2  # of a class
 FOLDS = 8
 STAND_IN_AIRCRAFT = 100
@@ -44,14 +44,27 @@ class Lesson:
     source: np.ndarray  # each row's track
 
 
-def train(tracks: Tracks, labels: Texts, groups: Texts | None = None, progress: Progress = silent) -> Cascade:
+def train(
+    tracks: Tracks,
+    labels: Texts,
+    groups: Texts | None = None,
+    progress: Progress = silent,
+    recalls: tuple[float, float] = (BIRD_RECALL, RAPTOR_RECALL),
+) -> Cascade:
     """A site's whole model. Tracks with no label, or labelled unsure, are left out."""
-    model = train_cascade(tracks, labels, groups, part(progress, 0, 0.5))
-    live = train_live(tracks, np.array(labels, object), groups_or_days(tracks, groups), part(progress, 0.5, 1))
+    labels, groups = np.array(labels, object), groups_or_days(tracks, groups)
+    model = train_cascade(tracks, labels, groups, part(progress, 0, 0.5), recalls)
+    live = train_live(tracks, labels, groups, part(progress, 0.5, 1), model.extras)
     return replace(model, extras=model.extras | live)
 
 
-def train_cascade(tracks: Tracks, labels: Texts, groups: Texts | None = None, progress: Progress = silent) -> Cascade:
+def train_cascade(
+    tracks: Tracks,
+    labels: Texts,
+    groups: Texts | None = None,
+    progress: Progress = silent,
+    recalls: tuple[float, float] = (BIRD_RECALL, RAPTOR_RECALL),
+) -> Cascade:
     """The two stages alone, with the starter's live models. Each stage leans on the starter's as far as that helps."""
     progress(0, "Measuring tracks")
     tracks, labels, groups = usable(tracks, np.array(labels, object), groups_or_days(tracks, groups))
@@ -72,8 +85,8 @@ def train_cascade(tracks: Tracks, labels: Texts, groups: Texts | None = None, pr
     lesson, prior = lesson_from(tracks, labels, groups), starter()
     bird = prior.bird
     if others_known:
-        bird, info["scores"]["bird"] = bird_stage(lesson, BIRD_RECALL, prior.bird, part(progress, 0.2, 0.6))
-    raptor, info["scores"]["raptor"] = raptor_stage(lesson, RAPTOR_RECALL, prior.raptor, part(progress, 0.6, 1))
+        bird, info["scores"]["bird"] = bird_stage(lesson, recalls[0], prior.bird, part(progress, 0.2, 0.6))
+    raptor, info["scores"]["raptor"] = raptor_stage(lesson, recalls[1], prior.raptor, part(progress, 0.6, 1))
     return Cascade(bird, raptor, info, prior.extras)
 
 
@@ -132,7 +145,7 @@ def fit_stage(
     _, odds = _cross_fit(lambda taught, _: fit(kind, x[taught], y[taught]), x, y, groups, progress)
     (slope,), intercept = calibrate(odds[:, None], y)
     unseen = expit(slope * odds + intercept)
-    threshold = threshold_for(recall, unseen[y], groups[y])
+    threshold = threshold_for(recall, unseen[y])
     return Stage(names, fit(kind, x, y), threshold, (slope, intercept), examples_of(x, y)), unseen
 
 
@@ -156,7 +169,7 @@ def _committee_stage(
         votes = np.column_stack([odds, log_odds(prior.probability(LEARNED_FEATURES, x))])
     weights, intercept = calibrate(votes, y)
     unseen = expit(votes @ weights + intercept)
-    threshold = threshold_for(recall, unseen[y], groups[y])
+    threshold = threshold_for(recall, unseen[y])
     stage = Stage(LEARNED_FEATURES, joined(voters, list(weights), intercept), threshold, examples=examples_of(x, y))
     return stage, asdict(scores(y, unseen >= threshold, groups))
 

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.special import expit, log_expit
 
 MARGIN_SIGMAS = 1.0
+HIGHEST_THRESHOLD = 0.25  # where classes are easy to tell, recall goes past its target: a miss costs three false alarms
 PRIOR_STRENGTH = 4.0  # worth a few dozen labels; it also keeps the weights finite when the classes never overlap
 
 
@@ -24,17 +25,14 @@ def calibrate(odds: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, float]:
     return np.array(weights), float(intercept)
 
 
-def threshold_for(recall: float, probability: np.ndarray, groups: np.ndarray) -> float:
-    """The threshold that should keep `recall` of new positives, given those of unseen groups; at most one half.
+def threshold_for(recall: float, probability: np.ndarray) -> float:
+    """The threshold that should keep `recall` of new positives, given the probabilities of some from unseen groups.
 
-    The share of them allowed to fall below it is Wilson's lower bound on the miss rate. The fewer the tracks, and the
-    more that the misses gather in a few groups, the lower it is.
+    The share allowed to fall below it is Wilson's lower bound on the miss rate: fewer tracks, more margin.
     """
     count, miss = len(probability), 1 - recall
-    group = np.unique(groups, return_inverse=True)[1]
-    missed = probability <= np.quantile(probability, miss)
-    clustering = np.sum(np.bincount(group, missed - missed.mean()) ** 2) / (count * missed.var() or 1)
-    doubt = MARGIN_SIGMAS**2 * max(clustering, 1) / count
+    doubt = MARGIN_SIGMAS**2 / count
     allowed = (miss + doubt / 2 - np.sqrt(doubt * miss * recall + doubt**2 / 4)) / (1 + doubt)
     # A new track is as likely to fall in any gap between these, including the one between zero and the lowest.
-    return min(0.5, float(np.interp(allowed * (count + 1), np.arange(count + 1), np.sort([0, *probability]))))
+    threshold = np.interp(allowed * (count + 1), np.arange(count + 1), np.sort([0, *probability]))
+    return min(HIGHEST_THRESHOLD, float(threshold))

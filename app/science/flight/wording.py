@@ -4,12 +4,21 @@ from dataclasses import dataclass
 
 from app.science.flight.paper_features import BAND_EDGES_M, BINS, RATE_LIMITS_RAD_S
 
+SHARE = "share"  # as a unit: shown in per cent
+TIME = "time"  # a track's length tells a model how far to trust the rest, but is no evidence itself
+
 
 @dataclass(frozen=True)
 class Wording:
     topic: str  # features of one topic say much the same, so an explanation gives only one of them
     words: str
     unit: str
+
+    def amount(self, value: float) -> str:
+        if self.unit == SHARE:
+            return f"{value:.0%}"
+        number = f"{value:,.0f}" if abs(value) >= 100 else f"{value:.{3 if abs(value) >= 10 else 2}g}"
+        return f"{number}\N{NO-BREAK SPACE}{self.unit}".strip().replace("-", "−")
 
 
 KINEMATIC = {
@@ -22,26 +31,26 @@ KINEMATIC = {
     "turn_rate": Wording("turn", "turn rate", "°/s"),
     "turn_pull": Wording("turn", "sideways pull in turns", "m/s²"),
     "turn_change": Wording("weave", "change of bank", "m/s³"),
-    "straightness": Wording("turn", "straightness (1 is a line)", ""),
-    "duration": Wording("time", "duration", "s"),
-    "observed": Wording("time", "time observed", "s"),
-    "flown": Wording("time", "time in flight", "s"),
+    "straightness": Wording("turn", "straightness", SHARE),
+    "duration": Wording(TIME, "duration", "s"),
+    "observed": Wording(TIME, "time observed", "s"),
+    "flown": Wording(TIME, "time in flight", "s"),
     "wind": Wording("wind", "drift with the wind", "m/s"),
-    "turn_bias": Wording("weave", "turning to one side (1 is always)", ""),
-    **{f"turn_held_{lag}s": Wording("weave", f"steadiness of turning over {lag} s", "") for lag in (2, 4, 8)},
-    "turn_gentle": Wording("turn", "share of time with wings level", ""),
-    "turn_hard": Wording("turn", "share of time steeply banked", ""),
+    "turn_bias": Wording("weave", "turning that is to one side", SHARE),
+    **{f"turn_held_{lag}s": Wording("weave", f"steadiness of turning over {lag} s", SHARE) for lag in (2, 4, 8)},
+    "turn_gentle": Wording("turn", "time with wings level", SHARE),
+    "turn_hard": Wording("turn", "time steeply banked", SHARE),
     "climb_size": Wording("climb", "rate of climb or sink", "m/s"),
     "climb_slow": Wording("climb", "sustained climb or sink", "m/s"),
     "height_spread": Wording("climb", "spread of height", "m"),
     **{f"bob_{period}s": Wording("heave", f"rise and fall every {period} s or so", "m") for period in (6, 9, 13, 22)},
     "height_in_turns": Wording("trade", "rise in turns", "m²/s²"),
-    "height_trade": Wording("trade", "link between height and speed (−1 is a glider's)", ""),
+    "height_trade": Wording("trade", "link between height and speed (−1 if one buys the other)", ""),
     "jitter": Wording("jitter", "sideways jitter", "m"),
     "height_jitter": Wording("heave", "jitter in height", "m"),
     "area": Wording("size", "visible area", "m²"),
     "size_at_100m": Wording("size", "size if seen from 100 m", "px"),
-    "size_flicker": Wording("wingbeat", "flicker in size, as a share of it", ""),
+    "size_flicker": Wording("wingbeat", "flicker in size", SHARE),
     "wingbeat": Wording("wingbeat", "wingbeat", "Hz"),
 }
 STATISTICS = {"mean": "mean {}", "sd": "variation in {}"}
