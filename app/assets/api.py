@@ -1,11 +1,16 @@
-from fastapi import APIRouter
+from fastapi import APIRouter, Request
+from fastapi.concurrency import run_in_threadpool
 
+from app import storage
 from app.accounts.access import Admin, Member
 from app.assets import service
-from app.assets.schemas import AssetIn, AssetOut
+from app.assets.schemas import AssetIn, AssetOut, Imported
 from app.assets.tables import Asset
-from app.db import owned
-from app.web import Db, Id
+from app.db import owned, writing
+from app.formats.assets import read_assets
+from app.web import FILE_BODY, Db, Id, Name
+
+MAX_FILE_BYTES = 64 << 20  # the whole US Wind Turbine Database is about 15 MB
 
 router = APIRouter(prefix="/sites/{site_id}/assets", tags=["turbines and runways"])
 
@@ -18,6 +23,19 @@ def list_assets(access: Member, db: Db) -> list[Asset]:
 @router.post("", status_code=201, response_model=AssetOut)
 def create_asset(access: Admin, db: Db, body: AssetIn) -> Asset:
     return service.save(db, access.site.id, Asset(), service.zone_from(access.site, body))
+
+
+@router.post("/file", openapi_extra=FILE_BODY, max_body_size=MAX_FILE_BYTES)
+async def import_assets(access: Admin, request: Request, name: Name = "assets.csv") -> Imported:
+    """Adds the file's turbines or runways, and updates those whose names are known. It deletes none."""
+    stored = await storage.receive(request.stream())
+
+    def merge() -> Imported:
+        zones = read_assets(storage.path(stored.key), access.site.origin, name)
+        with writing() as session:
+            return service.merge(session, access.site.id, zones)
+
+    return await run_in_threadpool(merge)
 
 
 @router.put("/{asset_id}", response_model=AssetOut)

@@ -11,7 +11,6 @@ from app.assets.schemas import Imported, Position, RunwayIn, TurbineIn
 from app.assets.tables import Asset
 from app.errors import BadInput, Conflict
 from app.science.conflict import zones as shapes
-from app.science.geodesy import Origin
 from app.sites.tables import Site
 
 MAX_ASSETS = 1000  # the largest wind farms have about 600 turbines
@@ -28,10 +27,6 @@ def zones(session: Session, site_id: int) -> list[shapes.Asset]:
     return [asset.zone for asset in assets(session, site_id)]
 
 
-def origin_of(site: Site) -> Origin:
-    return Origin(site.latitude, site.longitude, site.ground_m)
-
-
 def zone_from(site: Site, wanted: TurbineIn | RunwayIn) -> shapes.Asset:
     ground_m = 0.0 if wanted.ground_m is None else wanted.ground_m - site.ground_m
     if isinstance(wanted, TurbineIn):
@@ -44,7 +39,7 @@ def zone_from(site: Site, wanted: TurbineIn | RunwayIn) -> shapes.Asset:
 def local(site: Site, position: Position) -> tuple[float, float]:
     if position.x_m is not None and position.y_m is not None:
         return position.x_m, position.y_m
-    east_m, north_m = origin_of(site).to_local(position.latitude or 0, position.longitude or 0)
+    east_m, north_m = site.origin.to_local(position.latitude or 0, position.longitude or 0)
     return float(east_m), float(north_m)
 
 

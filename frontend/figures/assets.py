@@ -18,7 +18,7 @@ def zone_traces(zones: Sequence[Asset]) -> list[go.Scatter]:
     outlines = [point for zone in zones for point in [*zone.outline_m().round(1).tolist(), gap]]
     pavements = [point for zone in runways for point in ([zone.x1_m, zone.y1_m], [zone.x2_m, zone.y2_m], gap)]
     labelled = [[zone.x_m, zone.y_m] for zone in turbines] + [[zone.x1_m, zone.y1_m] for zone in runways]
-    names = [charts.plain(zone.name) for zone in (*turbines, *runways)]
+    names = [charts.plain(zone.name) for zone in turbines] + [charts.plain(zone.name) for zone in runways]
 
     def trace(points: list, **style: object) -> go.Scatter:
         return go.Scatter(

@@ -46,3 +46,17 @@ def test_latitude_and_longitude_become_metres(site):
 def test_a_mistake_is_named(site, change, words):
     site.admin.ok("POST", "assets", TURBINE)
     assert words in site.admin.post("assets", json=TURBINE | {"name": "T2"} | change).json()["detail"]
+
+
+def test_importing_again_updates_by_name(site):
+    def imported(*rows):
+        text = "\n".join(["name,x,y,hub_height_m,rotor_diameter_m", *rows])
+        return site.admin.post("assets/file?name=farm.csv", content=text).json()
+
+    assert imported("T1,0,0,120,150", "T2,450,0,120,150") == {"added": 2, "changed": 0, "unchanged": 0}
+    first = site.admin.ok("GET", "assets")[0]
+    assert imported("T1,0,0,99,150", "T2,450,0,120,150", "T3,9,9,120,150") == {"added": 1, "changed": 1, "unchanged": 1}
+    again = site.admin.ok("GET", "assets")[0]
+    assert (again["id"], again["geometry"]["hub_height_m"]) == (first["id"], 99)
+    assert "farm.csv, line 3" in imported("T4,0,0,120,150", "T5,0,0,tall,150")["detail"]
+    assert len(site.admin.ok("GET", "assets")) == 3
