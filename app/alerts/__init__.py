@@ -1,0 +1,1 @@
+"""Live collision alerts: rules, history, statistics, and the messages that leave the site."""

@@ -1,0 +1,61 @@
+"""Whether each sensor can be believed, and so which assets can be called clear."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from app.science.conflict.zones import Asset, Turbine
+
+LATE_S = 10.0  # a quarter of the default lead time
+
+
+@dataclass(frozen=True)
+class Post:
+    """A heartbeat, a batch of samples, or a refusal of either."""
+
+    sensor_id: int
+    received_s: float
+    refusal: str | None = None
+    newest_s: float | None = None  # none without samples; minus infinity where none of them could be used
+
+
+@dataclass(frozen=True)
+class Pulse:
+    """What is known of one sensor."""
+
+    heard_s: float | None = None
+    newest_s: float = -math.inf
+    trouble: str = ""
+    trouble_s: float = -math.inf
+
+
+def after(pulse: Pulse, post: Post) -> Pulse:
+    """A sensor whose heartbeats arrive is still blind if its samples are refused, useless or late."""
+    pulse = replace(pulse, heard_s=post.received_s, newest_s=max(pulse.newest_s, post.newest_s or -math.inf))
+    trouble = post.refusal
+    if post.newest_s is not None and (late_s := post.received_s - pulse.newest_s) > LATE_S:
+        useless = post.newest_s == -math.inf
+        trouble = "sends samples that fit no position" if useless else f"sends samples {late_s:,.0f} s late"
+    return replace(pulse, trouble=trouble, trouble_s=post.received_s) if trouble else pulse
+
+
+def problem(pulse: Pulse, fault: str | None, now_s: float, silence_s: float) -> str | None:
+    """Words to follow the sensor's name, if it cannot be believed."""
+    if pulse.heard_s is None or abs(now_s - pulse.heard_s) > silence_s:  # abs, in case our clock was set back
+        return "is silent"
+    if fault:
+        return f"reports a fault: {fault}"
+    return pulse.trouble if now_s - pulse.trouble_s <= silence_s else None
+
+
+def watchers(asset: Asset, reaches: Mapping[int, tuple[float, float, float]]) -> Sequence[int]:
+    """The sensors (east, north, reach) that an asset relies on. None at all, if part of it is out of their reach."""
+    if isinstance(asset, Turbine):
+        points = np.array([[asset.x_m, asset.y_m]])
+    else:
+        points = np.linspace((asset.x1_m, asset.y1_m), (asset.x2_m, asset.y2_m), 9)
+    sees = {sensor: np.hypot(*(points - (x, y)).T) <= reach_m for sensor, (x, y, reach_m) in reaches.items()}
+    whole = bool(sees) and np.any(list(sees.values()), axis=0).all()
+    return [sensor for sensor, seen in sees.items() if seen.any()] if whole else []

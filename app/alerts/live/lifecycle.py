@@ -1,0 +1,148 @@
+"""The life of alerts, as a pure step from what is open and what is wrong now to what is open next."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from itertools import count
+from typing import Any
+
+from app.alerts.tables import Kind
+from app.science.conflict.rules import Level
+
+FAULT_HOLD_S = 5.0  # so that a sensor which comes and goes is one alarm
+LEVELS: tuple[int, ...] = (Level.WATCH, Level.WARN, Level.STOP)
+
+TrackKey = tuple[int, str]  # the sensor, and the name that it gave the track
+
+
+@dataclass(frozen=True)
+class Cause:
+    """A lone bird or a flock that threatens one asset, or a fault."""
+
+    kind: str
+    subject_id: int
+    subject: str
+    text: str
+    level: int  # that it earns
+    keeps: int = 0  # the level that it is enough to keep, if that is higher: the hysteresis
+    tracks: frozenset[TrackKey] = frozenset()
+    facts: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class OpenAlert:
+    number: int
+    kind: str
+    subject_id: int
+    subject: str
+    text: str  # of the cause that took it to its peak, as is the decision
+    decision: dict[str, Any]
+    level: int
+    peak: int
+    raised_s: float
+    rises: int  # to warn or stop, each of which wants acknowledging
+    rose_s: float
+    backed_s: Mapping[int, float]  # when each level last had a cause
+    tracks: frozenset[TrackKey]
+    cause: Cause | None = None  # in the last step
+    held: bool = False  # because nobody can see whether it is over
+
+
+@dataclass(frozen=True)
+class Change:
+    what: str  # raised, rose, fell, joined, held, resumed, merged, closed or cleared
+    alert: OpenAlert  # after it; the level of one that has ended is clear
+    text: str = ""
+    tracks: frozenset[TrackKey] = frozenset()  # that are new to it
+
+
+@dataclass(frozen=True)
+class Moment:
+    now_s: float
+    hold_s: float
+    next_number: int
+    blind: Collection[int] = ()  # alerts whose sensors cannot vouch for an empty sky
+    closed: Mapping[int, str] = field(default_factory=dict)  # alerts to end whatever their hold, and why
+
+
+def advance(alerts: Iterable[OpenAlert], causes: Iterable[Cause], at: Moment) -> tuple[list[OpenAlert], list[Change]]:
+    """A closed alert whose cause persists is replaced in the same step, so its asset is never clear in between."""
+    changes, subjects, numbers = [], defaultdict(list), count(at.next_number)
+    for alert in alerts:
+        if alert.number in at.closed:
+            changes.append(Change("closed", _ended(alert), at.closed[alert.number]))
+        else:
+            subjects[alert.kind, alert.subject_id].append(replace(alert, cause=None))
+    for cause in sorted(causes, key=lambda cause: -cause.level):
+        rivals = subjects[cause.kind, cause.subject_id]
+        same = [alert for alert in rivals if cause.kind != Kind.BIRD or not alert.tracks.isdisjoint(cause.tracks)]
+        if same:
+            alert = _backed(_merged(same, changes), cause, at.now_s, changes)
+            rivals[:] = [*(other for other in rivals if all(other is not one for one in same)), alert]
+        elif cause.level:
+            rivals.append(_raised(next(numbers), cause, at.now_s))
+            changes.append(Change("raised", rivals[-1], cause.text, cause.tracks))
+    aged = [alert for rivals in subjects.values() for each in rivals for alert in _aged(each, at, changes)]
+    return aged, changes
+
+
+def _raised(number: int, cause: Cause, now_s: float) -> OpenAlert:
+    about = cause.kind, cause.subject_id, cause.subject, cause.text, cause.facts
+    backed_s = dict.fromkeys(LEVELS[: cause.level], now_s)
+    rises = int(cause.level >= Level.WARN)
+    return OpenAlert(number, *about, cause.level, cause.level, now_s, rises, now_s, backed_s, cause.tracks, cause)
+
+
+def _ended(alert: OpenAlert) -> OpenAlert:
+    return replace(alert, level=Level.CLEAR, cause=None, held=False)
+
+
+def _merged(same: list[OpenAlert], changes: list[Change]) -> OpenAlert:
+    """Birds that have become one flock go on under their most urgent alert, which takes over the others' holds."""
+    kept, *others = sorted(same, key=lambda alert: (-alert.level, -alert.peak, alert.number))
+    for other in others:
+        backed_s = {level: max(at_s, other.backed_s.get(level, at_s)) for level, at_s in kept.backed_s.items()}
+        new = other.tracks - kept.tracks
+        kept = replace(kept, backed_s=backed_s, tracks=kept.tracks | new)
+        changes.append(Change("merged", _ended(other), f"Its birds joined alert {kept.number}"))
+        changes.append(Change("joined", kept, tracks=new))
+    return kept
+
+
+def _backed(alert: OpenAlert, cause: Cause, now_s: float, changes: list[Change]) -> OpenAlert:
+    backed = max(cause.level, min(cause.keeps, alert.level))
+    new, before = cause.tracks - alert.tracks, alert
+    alert = replace(
+        alert,
+        level=max(alert.level, cause.level),
+        backed_s={**alert.backed_s, **dict.fromkeys(LEVELS[:backed], now_s)},
+        tracks=alert.tracks | new if new else alert.tracks,
+        cause=alert.cause or cause,  # a flock that has split has several, and the worst comes first
+    )
+    if cause.level > before.peak:
+        alert = replace(alert, peak=cause.level, text=cause.text, decision=cause.facts)
+    if cause.level > before.level:
+        alert = replace(alert, rises=alert.rises + 1, rose_s=now_s)
+        changes.append(Change("rose", alert, cause.text, new))
+    elif new:
+        changes.append(Change("joined", alert, tracks=new))
+    return alert
+
+
+def _aged(alert: OpenAlert, at: Moment, changes: list[Change]) -> Iterator[OpenAlert]:
+    """Only time in which a healthy sensor saw no cause counts towards the hold."""
+    blind = alert.number in at.blind
+    if blind or alert.held:
+        was_held = alert.held
+        alert = replace(alert, held=blind, backed_s=dict.fromkeys(LEVELS[: alert.level], at.now_s))
+        if blind != was_held:
+            changes.append(Change("held" if blind else "resumed", alert))
+    hold_s = at.hold_s if alert.kind == Kind.BIRD else min(at.hold_s, FAULT_HOLD_S)
+    standing = {level: at_s for level, at_s in alert.backed_s.items() if at.now_s - at_s < hold_s}
+    if not standing:
+        changes.append(Change("cleared", _ended(alert)))
+        return
+    if max(standing) < alert.level:
+        alert = replace(alert, level=max(standing), backed_s=standing)
+        changes.append(Change("fell", alert))
+    yield alert

@@ -1,0 +1,56 @@
+"""Several API processes, and the ways in which one can end."""
+
+import sqlite3
+from contextlib import closing
+from datetime import datetime
+
+import pytest
+
+from tests.alerts.field import Farm
+from tests.servers import until
+
+
+def moved(farm, server):
+    """Points the farm's clients at another process."""
+    for client in (farm.admin, farm.radar.client):
+        client.base_url = f"{server.url}/api/v1/sites/{farm.site.id}/"
+
+
+@pytest.mark.parametrize("database", ["embedded", "postgres"])
+def test_a_second_process_takes_over_alerts_and_open_tracks(request, launch, controller, database):
+    urls = {"database_url": request.getfixturevalue("server_urls")()["database_url"]} if database == "postgres" else {}
+    first = launch(live_lease_s=2, **urls)
+    with Farm(first.new_site(), hold_s=3, silence_s=5) as farm:
+        second = launch(live_lease_s=2, **urls)
+        controller.connect(farm.admin)
+        farm.arm()
+        moved(farm, second)
+        number = farm.threaten()
+        farm.admin.ok("POST", f"alerts/{number}/acknowledge")
+        controller.hears("stop")
+        killed_s = farm.lasts(1)[-1]["time_s"]
+
+        first.kill()
+        farm.story(number, "resumed")
+        assert farm.shown(number=number, attention="acknowledged")["level"] == "stop"
+        assert farm.tile()["alerts"] == [number]
+        assert controller.statuses()[-1] == "stop" and controller.statuses().count("stop") == 1
+        farm.leave()
+        controller.hears("clear")
+        sequences = [message["data"]["sequence"] for message in controller.accepted]
+        assert sequences == sorted(sequences)
+        if database == "embedded":
+            farm.radar.birds.clear()
+            (track,) = until(lambda: farm.admin.ok("GET", "tracks")["items"])
+            assert datetime.fromisoformat(track["started_at"]).timestamp() < killed_s - 1
+
+
+def test_a_stop_waits_for_no_writer_of_the_main_database(farm, controller):
+    controller.connect(farm.admin)
+    farm.arm()
+    controller.hears("clear")
+    with closing(sqlite3.connect(farm.site.server.data_dir / "wingward.db", timeout=60)) as upload:
+        upload.execute("BEGIN IMMEDIATE")
+        number = farm.threaten()
+        controller.hears("stop")
+    farm.story(number, "raised")
