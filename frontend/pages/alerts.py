@@ -1,0 +1,79 @@
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+
+from app.accounts.access import Admin, Member
+from app.alerts import api, outgoing_api, rules, service, what_if
+from app.alerts.schemas import MAX_REPLAYED, MAX_SHELVE_MINUTES, AlertFilter, DeliveryFilter
+from app.assets.service import assets
+from app.db import owned
+from app.errors import NotFound
+from app.jobs.tables import Job
+from app.registry import service as registry
+from app.registry.tables import ModelKind
+from app.web import Db, Id
+from frontend import menu
+from frontend.figures import alerts as figures
+from frontend.shell import render
+
+SHOWN_CHANGES = 20
+router = APIRouter(prefix="/sites/{site_id}")
+menu.add("Watch", 10, "Alert board", "board")
+menu.add("Watch", 11, "Alert history", "alerts")
+menu.add("Watch", 13, "Alert rules", "alert-settings")
+
+
+@router.get("/board")
+def board_page(request: Request, access: Member, db: Db) -> Response:
+    steps = [] if assets(db, access.site.id) else [("add turbines or runways", "assets")]
+    if not api.list_feeds(access, db):
+        steps += [("add a sensor", "settings"), ("give it a token", "people")]
+    return render(request, "alerts/board.html", access, steps=steps, max_shelve_minutes=MAX_SHELVE_MINUTES)
+
+
+@router.get("/alerts")
+def history_page(request: Request, access: Member, db: Db, wanted: Annotated[AlertFilter, Query()]) -> Response:
+    counted = api.get_statistics(access, db, wanted)
+    values = {"page": api.list_alerts(access, db, wanted), "figures": counted, "wanted": wanted}
+    return render(request, "alerts/history.html", access, chart=figures.minutes_stopped(counted), **values)
+
+
+@router.get("/alerts/{number}")
+def alert_page(request: Request, access: Member, db: Db, number: Id) -> Response:
+    story = service.story(db, service.numbered(db, access.site.id, number))
+    return render(request, "alerts/alert.html", access, story=story)
+
+
+@router.get("/alert-settings")
+def settings_page(request: Request, access: Member, db: Db) -> Response:
+    site_id = access.site.id
+    config, armed = rules.current(db, site_id)
+    versions = db.scalars(registry.listing(site_id, ModelKind.TRACKS))
+    values = {
+        "config": config,
+        "armed": armed,
+        "defaults": rules.Config(),
+        "changes": rules.history(db, site_id, SHOWN_CHANGES),
+        "models": {one.id: f"Model {one.number}: {one.title}" for one in versions} | {"starter": "The starter model"},
+        "max_replayed": MAX_REPLAYED,
+        "feeds": api.list_feeds(access, db),
+        "assets": assets(db, site_id),
+        "webhooks": outgoing_api.list_webhooks(access, db) if access.has() else [],
+        "contacts": outgoing_api.list_contacts(access, db) if access.has() else [],
+    }
+    return render(request, "alerts/settings.html", access, **values)
+
+
+@router.get("/alert-settings/deliveries")
+def deliveries_page(request: Request, access: Admin, db: Db, wanted: Annotated[DeliveryFilter, Query()]) -> Response:
+    return render(request, "alerts/deliveries.html", access, page=outgoing_api.list_deliveries(access, db, wanted))
+
+
+@router.get("/alert-settings/what-if/{job_id}")
+def what_if_page(request: Request, access: Member, db: Db, job_id: Id) -> Response:
+    job = owned(db, Job, job_id, access.site.id)
+    if job.kind != what_if.REPLAY.name:
+        raise NotFound(f"Job number {job_id} is no what-if replay.")
+    kinds = sorted({asset.kind for asset in assets(db, access.site.id)})
+    chart = job.result and figures.trade_off(job.result["outcomes"])
+    return render(request, "alerts/what_if.html", access, job=job, chart=chart, kinds=kinds)

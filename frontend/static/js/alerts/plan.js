@@ -1,0 +1,69 @@
+// A site from above: its zones in the colour of their status, its sensors, and tracks with their paths.
+
+import { token } from "../dom.js";
+import { Sheet } from "../sheet.js";
+
+const COLOURS = { stop: "alarm", warn: "warn", watch: "accent", clear: "good", no_coverage: "edge" };
+const MOST_LABELS = 12;
+
+function label(sheet, [x, y], text, colour = "text", align = "center") {
+  Object.assign(sheet.pen, { font: `600 13px ${token("font")}`, textAlign: align, strokeStyle: token("card"), lineWidth: 3 });
+  sheet.pen.strokeText(text, x, y);
+  Object.assign(sheet.pen, { fillStyle: token(colour) }).fillText(text, x, y);
+}
+
+function drawZone(sheet, at, asset, status) {
+  const { pen } = sheet;
+  const { geometry } = asset;
+  pen.setLineDash(status === "no_coverage" ? [5, 4] : []);
+  sheet.lines([asset.outline_m.map(at)], COLOURS[status], { stop: 3, warn: 2.5 }[status] ?? 1);
+  Object.assign(pen, { fillStyle: token(COLOURS[status]), globalAlpha: status === "stop" ? 0.35 : 0.1 }).fill();
+  Object.assign(pen, { globalAlpha: 1 }).setLineDash([]);
+  if (asset.kind === "turbine") sheet.dot(at([geometry.x_m, geometry.y_m]), 2.5, "text");
+  else sheet.lines([[at([geometry.x1_m, geometry.y1_m]), at([geometry.x2_m, geometry.y2_m])]], "edge", 5);
+}
+
+function nameZone(sheet, at, asset, status) {
+  const { geometry, outline_m: outline } = asset;
+  const [x, y] = at(asset.kind === "turbine" ? outline[0] : [geometry.x1_m, geometry.y1_m]);
+  label(sheet, [x, y - 11], status === "stop" ? `■ ${asset.name}` : asset.name, status === "stop" ? "alarm" : "text");
+}
+
+function drawTrack(sheet, at, track, labelled) {
+  const [x, y] = at(track.position_m);
+  sheet.lines([track.trail.map(at)], track.label, 1.5);
+  sheet.pen.setLineDash([2, 4]);
+  sheet.lines([(track.path_m ?? []).map(at)], track.label, 1.5);
+  sheet.pen.setLineDash([]);
+  if (["warn", "stop"].includes(track.level)) {
+    sheet.dot([x, y], 9, COLOURS[track.level]);
+    sheet.dot([x, y], 7, "card");
+  }
+  sheet.dot([x, y], 4.5, track.label);
+  if (labelled) label(sheet, [x + 12, y], `${Math.round(track.position_m[2])} m up`, "muted", "left");
+}
+
+// `inView` are the points to keep in view. `view` zooms about their middle and then shifts, in pixels.
+export function drawPlan(canvas, { assets, statusOf, tracks, sensors = [], inView, view = { zoom: 1, x: 0, y: 0 } }) {
+  const sheet = new Sheet(canvas, "North up");
+  const fitted = sheet.fit(inView);
+  const centre = [sheet.width / 2, sheet.height / 2];
+  const at = (point) => fitted(point).map((pixels, axis) => centre[axis] + (pixels - centre[axis]) * view.zoom + [view.x, view.y][axis]);
+  sheet.scale *= view.zoom;
+  sheet.scaleBar();
+  for (const sensor of sensors) {
+    const [x, y] = at([sensor.x_m, sensor.y_m]);
+    label(sheet, [x, y], sensor.problem ? "✕" : "▲", sensor.problem ? "warn" : "muted");
+    label(sheet, [x, y + 15], sensor.name, "muted");
+  }
+  for (const asset of assets) drawZone(sheet, at, asset, statusOf(asset));
+  const roomy = assets.length <= 60 * view.zoom;
+  for (const asset of assets) if (roomy || statusOf(asset) === "stop") nameZone(sheet, at, asset, statusOf(asset));
+  // Flock-mates would write over each other, so one track in each patch of the sheet gets a label.
+  const patches = new Set();
+  for (const track of tracks) {
+    const patch = String(at(track.position_m).map((pixels) => Math.round(pixels / 90)));
+    drawTrack(sheet, at, track, !patches.has(patch) && patches.size < MOST_LABELS);
+    patches.add(patch);
+  }
+}
