@@ -62,9 +62,10 @@ class AnnotatedFrame:
 class Frames:
     """The frames that annotations may speak of. Tools write their names with other folders, case and suffix."""
 
-    def __init__(self, sizes: Mapping[str, Size], turned: Container[str] = ()) -> None:
+    def __init__(self, sizes: Mapping[str, Size], turned: Container[str] = (), lenient: bool = False) -> None:
         self.sizes = sizes
         self.turned = turned  # those stored on their side, with an EXIF rotation
+        self.lenient, self.skipped = lenient, list[str]()
         self._by_stem: dict[str, list[str]] = defaultdict(list)
         for name in sizes:
             self._by_stem[_path(name).stem].append(name)
@@ -83,9 +84,12 @@ class Frames:
             raise BadInput(f"{written} could be {names[0]} or {names[1]}. Give its folder too.")
         return names[0] if names else None
 
-    def require(self, written: str, where: str) -> str:
+    def require(self, written: str, where: str) -> str | None:
+        """A frame that is not there is an error, or when `lenient` is None and is noted in `skipped`."""
         if (name := self.find(written)) is None:
-            raise BadInput(f"{where}: there is no frame called {written}.")
+            if not self.lenient:
+                raise BadInput(f"{where}: there is no frame called {written}.")
+            self.skipped.append(written)
         return name
 
     def box(
@@ -183,8 +187,8 @@ def table_boxes(table: Table, frames: Frames) -> Iterator[tuple[str, Box | None]
     )
     for line, image, species, confidence, *sides in zip(*columns, strict=True):
         where = f"{table.name}, line {line}"
-        frame = frames.require(image, where)
-        yield frame, frames.box(frame, sides, species, where, confidence) if any(sides) else None
+        if frame := frames.require(image, where):
+            yield frame, frames.box(frame, sides, species, where, confidence) if any(sides) else None
 
 
 def is_class_list(name: str) -> bool:
@@ -227,6 +231,8 @@ def _read_voc(path: Path, name: str, frames: Frames) -> dict[str, list[Box]] | N
         return None
     # The file's own name comes first: renaming a pair of files leaves the old name inside.
     frame = frames.find(name) or frames.require(root.findtext("filename", "").strip() or name, name)
+    if frame is None:
+        return {}
     scale = frames.scale_from(frame, root.findtext("size/width"), root.findtext("size/height"), name)
     boxes = []
     for number, animal in enumerate(root.findall("object"), 1):
@@ -247,14 +253,17 @@ def _read_coco(path: Path, name: str, frames: Frames) -> dict[str, list[Box]] | 
         images = {}
         for image in coco["images"]:
             frame = frames.require(image["file_name"], name)
-            images[image["id"]] = frame, frames.scale_from(frame, image.get("width"), image.get("height"), name)
-        found: dict[str, list[Box]] = {frame: [] for frame, _ in images.values()}
+            size = image.get("width"), image.get("height")
+            images[image["id"]] = frame, frames.scale_from(frame, *size, name) if frame else (1, 1)
+        found: dict[str, list[Box]] = {frame: [] for frame, _ in images.values() if frame}
         for number, animal in enumerate(coco.get("annotations", []), 1):
             where = f"{name}, annotation {animal.get('id', number)}"
             for key, listed in (("image_id", images), ("category_id", labels)):
                 if animal[key] not in listed:
                     raise BadInput(f"{where}: the file does not list its {key} {animal[key]}.")
             frame, scale = images[animal["image_id"]]
+            if frame is None:
+                continue
             x, y, width, height = (_number(value, "bbox", where) for value in animal["bbox"])
             sides = x, y, x + width, y + height
             found[frame].append(

@@ -30,6 +30,7 @@ def read_positions(path: Path, name: str, frames: Frames) -> dict[str, Supplied]
         for field, column in found.items()
     }
     return {
-        frames.require(image, f"{name}, line {line}"): Supplied(**dict(zip(values, row, strict=True)))
+        frame: Supplied(**dict(zip(values, row, strict=True)))
         for line, image, *row in zip(table.lines, images, *values.values(), strict=True)
+        if (frame := frames.require(image, f"{name}, line {line}"))
     }

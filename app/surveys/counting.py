@@ -2,9 +2,10 @@
 
 import io
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -31,7 +32,7 @@ from app.surveys.intake import load_landmarks
 from app.surveys.tables import IS_COUNTED, UNNAMED, Basis, Frame, OfSurvey, Review, Sighting, Survey
 
 MANY_TO_CUT = 10  # frames; the crops of fewer are cut quickly enough when they are first shown
-ROWS_PER_TRANSACTION = 1000
+FRAMES_PER_TRANSACTION, SIGHTINGS_PER_TRANSACTION = 100, 2000
 FEW_FRAMES = 10  # with more, the map shows each at under half its preview's size
 NOWHERE = {"animal_id": None, "latitude": None, "longitude": None}
 
@@ -43,7 +44,7 @@ def update_survey(run: Run) -> None:
     if ready:
         import_files(run, survey)
         _place(run, survey.id, part(run.progress, 0, 0.8))
-        _update_present(run, survey, Sighting, _count(survey, part(run.progress, 0.8, 1)))
+        _update_present(run, survey, Sighting, _count(survey, part(run.progress, 0.8, 1)), SIGHTINGS_PER_TRANSACTION)
     with run.finishing() as session:
         held, by = service.locked(session, survey.id, survey.site_id), run.job.created_by
         held.counted_revision = survey.revision if ready else held.counted_revision
@@ -54,10 +55,12 @@ def update_survey(run: Run) -> None:
             service.enqueue(session, service.CUT_CROPS, held, f"Cut the crops of {held.name}", by)
 
 
-def _update_present(run: Run, survey: Survey, table: type[OfSurvey], rows: list[dict[str, Any]]) -> None:
+def _update_present(
+    run: Run, survey: Survey, table: type[OfSurvey], rows: Iterable[dict[str, Any]], at_once: int
+) -> None:
     """Updates by id those rows that have not been deleted meanwhile, in transactions too short to delay an alert."""
-    for start in range(0, len(rows), ROWS_PER_TRANSACTION):
-        batch = {row["id"]: row for row in rows[start : start + ROWS_PER_TRANSACTION]}
+    remaining = iter(rows)
+    while batch := {row["id"]: row for row in islice(remaining, at_once)}:
         with run.transaction() as session:
             service.locked(session, survey.id, survey.site_id)
             present = session.scalars(select(table.id).where(table.id.in_(batch)))
@@ -77,8 +80,8 @@ def _place(run: Run, survey_id: int, progress: Progress) -> None:
         if placement:
             by_origin[placement.origin].append((frame, placement.camera))
     areas = [_area(origin, placed, part(progress, 0.8, 1)) for origin, placed in by_origin.items()]
-    rows = [{"id": frame.id, **_placed(tag, found)} for frame, tag, found in zip(frames, tags, placements, strict=True)]
-    _update_present(run, survey, Frame, rows)
+    rows = ({"id": frame.id, **_placed(tag, found)} for frame, tag, found in zip(frames, tags, placements, strict=True))
+    _update_present(run, survey, Frame, rows, FRAMES_PER_TRANSACTION)
     with run.transaction() as session:
         held = service.locked(session, survey.id, survey.site_id)
         held.areas, held.placed_revision = sorted(areas, key=lambda area: -area["area_m2"]), survey.revision

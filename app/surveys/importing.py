@@ -10,6 +10,7 @@ from app.db import reading
 from app.errors import WingwardError
 from app.formats.annotations import Box, Frames, is_class_list, read_annotations, read_classes
 from app.formats.positions import read_positions
+from app.formats.table import listed
 from app.jobs.run import Run
 from app.science.vision.tags import Supplied
 from app.surveys import review, service
@@ -29,12 +30,14 @@ def import_files(run: Run, survey: Survey) -> None:
         rows = session.scalars(select(Frame).where(Frame.survey_id == survey.id)).all()
         name = review.namer(session, survey.site_id)
     ids = {frame.name: frame.id for frame in rows}
-    frames = Frames({f.name: (f.width, f.height) for f in rows}, {f.name for f in rows if f.tags["turn_deg"] % 180})
+    turned = {frame.name for frame in rows if frame.tags["turn_deg"] % 180}
+    # Lenient, or one refused frame would take the boxes of all the others with it.
+    frames = Frames({frame.name: (frame.width, frame.height) for frame in rows}, turned, lenient=True)
     classes, refused = _classes(lists)
 
     for done, file in enumerate(waiting):
         run.progress(done / len(waiting), f"Importing {file.name}")
-        path = storage.path(file.key or "")
+        path, positions = storage.path(file.key or ""), None
         try:
             if file.id in refused:
                 raise refused[file.id]
@@ -47,8 +50,12 @@ def import_files(run: Run, survey: Survey) -> None:
                 verdict, reason = Verdict.ACCEPTED, "Class names for YOLO labels."
             else:
                 verdict, reason = Verdict.REFUSED, "It holds no boxes or positions for this survey's frames."
+            if skipped := sorted(set(frames.skipped)):
+                note = f"Left out, since the survey has no such frame: {listed(skipped, 5)}."
+                verdict, reason = (verdict, f"{reason} {note}") if boxes or positions else (Verdict.REFUSED, note)
         except WingwardError as error:
             verdict, reason = Verdict.REFUSED, str(error)
+        frames.skipped.clear()
         with run.transaction() as session:
             settle(session, file, verdict, reason)
 

@@ -3,6 +3,7 @@
 import io
 import logging
 import shutil
+import struct
 import zipfile
 import zlib
 from dataclasses import asdict
@@ -24,7 +25,7 @@ from app.surveys.tables import IS_UNREAD, Frame, Survey, SurveyFile, Verdict
 
 MAX_SWELLING = 200  # unpacked bytes per packed byte; a blank uncompressed TIFF comes near, and frames stay under 10
 SMALL_ARCHIVE_BYTES = 256 << 20  # unpacked: below this any swelling is harmless
-DAMAGED_ARCHIVE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError)
+DAMAGED_ARCHIVE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError, struct.error)
 log = logging.getLogger(__name__)
 
 

@@ -65,7 +65,8 @@ def edit(session: Session, survey: Survey, edits: Sequence[Edit], by: str, whole
 
     # A name belongs to the animal: two confirmed names would count it twice.
     work = {wanted.id: wanted for wanted in edits}
-    by_animal = {found[e.id].animal_id: e for e in edits if found[e.id].animal_id and (whole_animals or e.species)}
+    spreading = [e for e in edits if whole_animals or (e.species and name(e.species) != found[e.id].species)]
+    by_animal = {found[wanted.id].animal_id: wanted for wanted in spreading if found[wanted.id].animal_id}
     for other in session.scalars(own.where(Sighting.animal_id.in_(by_animal), Sighting.state != Review.REJECTED)):
         lead = by_animal[other.animal_id]
         if other.id not in work and (whole_animals or other.state == lead.state == Review.CONFIRMED):

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image
 from PIL.ExifTags import GPS, Base
+from PIL.PngImagePlugin import PngInfo
 
 from app.formats.metadata import read_tags
 from app.science.vision.camera import camera_from
@@ -64,6 +65,18 @@ def test_an_exif_rotation_turns_the_pixels_and_not_the_ground():
     tags = tagged(root={Base.Orientation: 6})
     assert (tags.width, tags.height) == (200, 300)
     assert ground(tags, 200, 150) == pytest.approx([0, 10], abs=1e-6)  # the sensor's top is now on the right
+
+
+@pytest.mark.parametrize("kind", ["TIFF", "PNG"])
+def test_tags_are_read_from_tiff_and_png_too(kind):
+    exif, file, text = Image.Exif(), io.BytesIO(), PngInfo()
+    exif.update({ExifTags.IFD.Exif: LENS, ExifTags.IFD.GPSInfo: POSITION})
+    text.add_itxt("XML:com.adobe.xmp", dji())
+    options = (
+        {"tiffinfo": {**exif, Base.XMLPacket: dji().encode()}} if kind == "TIFF" else {"exif": exif, "pnginfo": text}
+    )
+    Image.new("I;16", (300, 200)).save(file, kind, **options)
+    assert read_tags(file) == tagged()
 
 
 def test_a_resized_copy_keeps_its_footprint():

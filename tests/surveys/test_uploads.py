@@ -134,3 +134,12 @@ def test_the_command_uploads_a_folder_and_adds_nothing_when_run_again(site, tmp_
         printed = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True).stdout
         assert [row["verdict"] for row in csv.DictReader(io.StringIO(printed))] == ["accepted"] * 7
     assert survey.counts("Cattle") == (3, 0)
+
+
+def test_boxes_on_a_frame_that_is_not_there_are_left_out_by_name(site):
+    survey = Survey(site).upload(boxes(), stamp="1")
+    assert survey.verdicts()["boxes.csv"][0] == "refused"
+    survey.upload(dict(list(frames().items())[1:]) | boxes(), stamp="1")
+    verdict, reason = survey.verdicts()["boxes.csv"]
+    assert (verdict, survey.counts("Cattle")) == ("accepted", (3, 0))
+    assert reason.endswith("no such frame: SIM_0001.JPG.")

@@ -13,6 +13,7 @@ from scipy import sparse
 from scipy.sparse.linalg import spsolve
 from scipy.spatial.transform import Rotation
 
+from app.progress import Progress
 from app.science.vision.camera import Camera, ray_slopes
 
 GPS_SIGMA_M = 1.5
@@ -24,7 +25,9 @@ DISTORTION_SIGMA = 0.05
 RELIEF_SIGMA_M = 1.0
 ROUGH_SIGMA_M = 2.0  # a landmark's miss while tilt and relief are still ignored
 LANDMARK_SIGMA = 0.0015  # of the image's longer side
+UNTAGGED_PRIOR = 1e-3  # just enough to keep the system solvable
 ITERATIONS = 10
+BATCH_LINKS = 200  # derivatives are worked out for this many at a time, so memory does not grow with the survey
 STEP = 1e-5  # of the numerical derivatives
 YAW, LENS, GROUND = 5, 6, 7  # a frame's unknowns start with east, north, up, and turns about those axes
 
@@ -39,47 +42,83 @@ class Link:
     second_px: np.ndarray
 
 
-def adjust(cameras: Sequence[Camera], has_heading: np.ndarray, links: Sequence[Link]) -> list[Camera]:
-    """The cameras that best fit both their tags and the links."""
-    frames = np.hstack([np.repeat([[link.first], [link.second]], len(link.first_px), axis=1) for link in links])
-    points = np.vstack(
-        [cameras[link.first].normalised(link.first_px) for link in links]
-        + [cameras[link.second].normalised(link.second_px) for link in links]
-    )
-    tagged_m = np.array([camera.position_m for camera in cameras])
-    tagged = Rotation.from_rotvec([camera.rotation for camera in cameras])
-    noise_m = np.array([LANDMARK_SIGMA * max(c.width, c.height) * c.scale_m_px for c in cameras])[frames].max(axis=0)
-    columns, sigma = _layout(cameras)
-    unknowns = np.zeros(len(sigma))
+@dataclass(frozen=True)
+class _Batch:
+    """The landmarks of some links, as parallel arrays."""
 
-    def poses(own: np.ndarray) -> tuple[np.ndarray, Rotation]:
-        tilt, yaw = Rotation.from_rotvec(own[:, 3:6] * (1, 1, 0)), Rotation.from_rotvec(own[:, 3:6] * (0, 0, 1))
-        return tagged_m + own[:, :3] - own[:, [GROUND]] * (0, 0, 1), tilt * yaw * tagged
+    frames: np.ndarray  # (side, landmark)
+    points: np.ndarray  # (side × landmark, 2), in focal lengths
+    noise_m: np.ndarray
 
-    def rays(own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+
+@dataclass(frozen=True)
+class _Poses:
+    position_m: np.ndarray
+    matrix: np.ndarray
+    distortion: np.ndarray
+
+    def rays(self, batch: _Batch) -> tuple[np.ndarray, np.ndarray]:
         """For both rays of each landmark: east and north on the ground plane and the camera's height; the slopes."""
-        position_m, rotation = poses(own)
-        index = frames.ravel()
-        slopes = ray_slopes(points, rotation.as_matrix()[index], own[index, LENS])
-        landings = position_m[index] + np.c_[slopes * position_m[index, 2:], np.zeros(len(index))]
+        index = batch.frames.ravel()
+        slopes, landings = ray_slopes(batch.points, self.matrix[index], self.distortion[index]), self.position_m[index]
+        landings[:, :2] += slopes * landings[:, 2:]
         return landings.reshape(2, -1, 3), slopes.reshape(2, -1, 2)
 
-    landings, _ = rays(unknowns[columns])
-    unknowns[columns[:, YAW]] = _turns(tagged_m[:, :2], has_heading, frames, landings[..., :2])
-    for _ in range(ITERATIONS):
-        own = unknowns[columns]
-        landings, slopes = rays(own)
-        nudged = np.stack([rays(own + STEP * nudge)[0] for nudge in np.eye(own.shape[1])], axis=-1)
-        miss, gradient = _weighted_misses(landings, (nudged - landings[..., None]) / STEP, slopes, noise_m)
-        jacobian = _sparse(gradient, columns[frames], len(sigma))
-        prior = 1 / sigma**2 / (1 + (unknowns / sigma / 3) ** 2)  # a tag that is far out counts for little
-        prior[columns[~has_heading, YAW]] = 1e-3
-        normal = jacobian.T @ jacobian + sparse.diags_array(prior)
-        unknowns -= spsolve(normal.tocsc(), jacobian.T @ miss.ravel() + prior * unknowns)
 
-    position_m, rotation = poses(unknowns[columns])
-    found = zip(cameras, position_m.tolist(), rotation.as_rotvec().tolist(), unknowns[columns[:, LENS]], strict=True)
+def landmark_noise_m(camera: Camera) -> float:
+    return LANDMARK_SIGMA * max(camera.width, camera.height) * camera.scale_m_px
+
+
+def adjust(
+    cameras: Sequence[Camera], has_heading: np.ndarray, links: Sequence[Link], progress: Progress
+) -> list[Camera]:
+    """The cameras that best fit both their tags and the links."""
+    batches = [_batch(cameras, links[start : start + BATCH_LINKS]) for start in range(0, len(links), BATCH_LINKS)]
+    tagged_m = np.array([camera.position_m for camera in cameras])
+    tagged = Rotation.from_rotvec([camera.rotation for camera in cameras])
+    columns, sigma = _layout(cameras)
+
+    def poses(own: np.ndarray) -> _Poses:
+        tilt, yaw = Rotation.from_rotvec(own[:, 3:6] * (1, 1, 0)), Rotation.from_rotvec(own[:, 3:6] * (0, 0, 1))
+        position_m = tagged_m + own[:, :3] - own[:, [GROUND]] * (0, 0, 1)
+        return _Poses(position_m, (tilt * yaw * tagged).as_matrix(), own[:, LENS])
+
+    unknowns = np.zeros(len(sigma))
+    unknowns[columns[:, YAW]] = _turns(poses(unknowns[columns]), has_heading, batches)
+    for iteration in range(ITERATIONS):
+        progress(iteration / ITERATIONS, "Fitting the frames together")
+        prior = 1 / sigma**2 / (1 + (unknowns / sigma / 3) ** 2)  # a tag that is far out counts for little
+        prior[columns[~has_heading, YAW]] = UNTAGGED_PRIOR
+        normal, pull = sparse.diags_array(prior), prior * unknowns
+        current, *nudged = (poses(unknowns[columns] + STEP * nudge) for nudge in np.eye(GROUND + 2, GROUND + 1, -1))
+        for batch in batches:
+            landings, slopes = current.rays(batch)
+            derivatives = np.stack([one.rays(batch)[0] - landings for one in nudged], axis=-1) / STEP
+            miss, gradient = _weighted_misses(landings, derivatives, slopes, batch.noise_m)
+            jacobian = _sparse(gradient, columns[batch.frames], len(sigma))
+            normal, pull = normal + jacobian.T @ jacobian, pull + jacobian.T @ miss.ravel()
+        unknowns -= spsolve(normal.tocsc(), pull)
+
+    final = poses(unknowns[columns])
+    found = zip(
+        cameras,
+        final.position_m.tolist(),
+        Rotation.from_matrix(final.matrix).as_rotvec().tolist(),
+        final.distortion,
+        strict=True,
+    )
     return [replace(c, position_m=tuple(p), rotation=tuple(r), distortion=float(k)) for c, p, r, k in found]
+
+
+def _batch(cameras: Sequence[Camera], links: Sequence[Link]) -> _Batch:
+    counts = [len(link.first_px) for link in links]
+    firsts = [cameras[link.first].normalised(link.first_px) for link in links]
+    seconds = [cameras[link.second].normalised(link.second_px) for link in links]
+    return _Batch(
+        frames=np.repeat([(link.first, link.second) for link in links], counts, axis=0).T,
+        points=np.vstack(firsts + seconds),
+        noise_m=np.repeat([landmark_noise_m(cameras[link.first]) for link in links], counts),
+    )
 
 
 def _layout(cameras: Sequence[Camera]) -> tuple[np.ndarray, np.ndarray]:
@@ -97,20 +136,25 @@ def _layout(cameras: Sequence[Camera]) -> tuple[np.ndarray, np.ndarray]:
     return columns, np.r_[np.tile(pose_sigma, count), np.repeat([DISTORTION_SIGMA, take_off_sigma_m], lenses)]
 
 
-def _turns(nadir_m: np.ndarray, has_heading: np.ndarray, frames: np.ndarray, ground_m: np.ndarray) -> np.ndarray:
+def _turns(tagged: _Poses, has_heading: np.ndarray, batches: Sequence[_Batch]) -> np.ndarray:
     """How far each frame must turn about its nadir, however wrong its yaw.
 
     With points as complex numbers, turning and scaling a frame is one product, so the problem is linear and needs no
-    starting guess.
+    starting guess. The unknowns are each frame's shift, then the change in its factor.
     """
-    count, ground = len(nadir_m), ground_m @ (1, 1j)
-    offset = ground - (nadir_m @ (1, 1j))[frames]
-    gradient = np.stack([np.ones_like(offset), offset], axis=-1) * np.reshape([1, -1], (2, 1, 1))
-    jacobian = _sparse(gradient[:, :, None], np.stack([frames, count + frames], axis=-1), 2 * count) / ROUGH_SIGMA_M
-    prior = np.r_[np.full(count, 1 / GPS_SIGMA_M**2), np.where(has_heading, 1, 1e-3)]
-    normal = jacobian.conj().T @ jacobian + sparse.diags_array(prior)
-    change = spsolve(normal.tocsc(), jacobian.conj().T @ (ground[1] - ground[0]) / ROUGH_SIGMA_M)
-    return np.angle(1 + change[count:])
+    count, nadir = len(has_heading), tagged.position_m @ (1, 1j, 0)
+    normal = sparse.diags_array(np.r_[np.full(count, 1 / GPS_SIGMA_M**2), np.where(has_heading, 1, UNTAGGED_PRIOR)])
+    pull = np.zeros(2 * count, complex)
+    for batch in batches:
+        ground = tagged.rays(batch)[0] @ (1, 1j, 0)
+        gradient = np.stack([np.ones_like(ground), ground - nadir[batch.frames]], axis=-1) * np.reshape(
+            [1, -1], (2, 1, 1)
+        )
+        columns = np.stack([batch.frames, count + batch.frames], axis=-1)
+        jacobian = _sparse(gradient[:, :, None], columns, 2 * count) / ROUGH_SIGMA_M
+        normal = normal + jacobian.conj().T @ jacobian
+        pull += jacobian.conj().T @ (ground[1] - ground[0]) / ROUGH_SIGMA_M
+    return np.angle(1 + spsolve(normal.tocsc(), pull)[count:])
 
 
 def _weighted_misses(

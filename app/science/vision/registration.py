@@ -13,7 +13,7 @@ from scipy.spatial.transform import Rotation
 
 from app.progress import Progress, part
 from app.science.geodesy import Origin
-from app.science.vision.adjustment import GPS_SIGMA_M, LANDMARK_SIGMA, Link, adjust, baseline_axes
+from app.science.vision.adjustment import GPS_SIGMA_M, Link, adjust, baseline_axes, landmark_noise_m
 from app.science.vision.camera import Camera, camera_from
 from app.science.vision.landmarks import Landmarks, match_landmarks
 from app.science.vision.tags import Tags, why_unplaced
@@ -92,7 +92,7 @@ def _register(
     pairs, matches, links = neighbours(cameras), [], []
     for done, (first, second) in enumerate(pairs):
         if done % 20 == 0:
-            progress(0.9 * done / len(pairs), "Matching overlapping frames")
+            progress(0.8 * done / len(pairs), "Matching overlapping frames")
         match = Link(first, second, *match_landmarks(landmarks(first), landmarks(second)))
         if link := _on_shared_ground(match, cameras[first], cameras[second]):
             matches.append(match)
@@ -101,8 +101,7 @@ def _register(
     ends = np.array([(link.first, link.second) for link in links], dtype=int).reshape(-1, 2).T
     graph = sparse.coo_array((np.ones(len(links)), ends), shape=(len(cameras), len(cameras)))
     _, blocks = connected_components(graph, directed=False)
-    progress(0.9, "Fitting the frames together")
-    adjusted = adjust(cameras, has_heading, links) if links else list(cameras)
+    adjusted = adjust(cameras, has_heading, links, part(progress, 0.8, 1)) if links else list(cameras)
     relief = _relief(adjusted, matches)
     found: dict[int, Placement] = {}
     for block in np.unique(blocks):
@@ -162,7 +161,7 @@ def _relief(cameras: Sequence[Camera], matches: Sequence[Link]) -> list[np.ndarr
         axes, parallax = baseline_axes(first.slopes(match.first_px) - second.slopes(match.second_px))
         miss_m = first.to_ground(match.first_px) - second.to_ground(match.second_px)
         along_m, across_m = np.einsum("nij,nj->in", axes, miss_m)
-        noise_m = LANDMARK_SIGMA * max(first.width, first.height) * first.scale_m_px
+        noise_m = landmark_noise_m(first)
         meet = (abs(across_m) < 2 * noise_m) & (noise_m < parallax * MAX_RELIEF_ERROR_M)
         meet &= abs(along_m) < parallax * 0.6 * first.position_m[2]
         for frame, pixels in ((match.first, match.first_px), (match.second, match.second_px)):
