@@ -30,6 +30,7 @@ def count(folder: Path, boxes: Path, **given: float | None) -> None:
 
     from app.formats.annotations import SIDES, Frames, read_box_table, table_boxes
     from app.formats.export import print_csv
+    from app.formats.headers import key
     from app.science.vision.registration import describe, place
     from app.science.vision.sightings import Sightings, merge
     from app.science.vision.tags import Supplied
@@ -51,7 +52,7 @@ def count(folder: Path, boxes: Path, **given: float | None) -> None:
     sightings = Sightings(
         frame=np.array([numbers[name] for name in found["image"]], dtype=int),
         sides_px=found.select(SIDES).to_numpy(),
-        species=found["species"].str.to_lowercase().rank("dense").to_numpy(),
+        species=np.unique([key(name) for name in found["species"]], return_inverse=True)[1],
         certain=found["score"].is_null().to_numpy(),
         pin=np.zeros(len(found), dtype=int),
     )
