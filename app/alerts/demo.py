@@ -28,7 +28,7 @@ SENSOR = "Simulated live radar"
 RATE_HZ = 2
 FLIGHT_S = (45, 70)
 EVERY_S = 9  # between new flights
-AIMED_EVERY = 7  # one flight in this many passes through a zone
+AIMED_EVERY = 18  # one flight in this many passes through a zone
 FIELD_M, PASSING_HEIGHT_M = 1500, (420, 650)  # the others are elsewhere, or well above
 UNAIMED = (OTHER_BIRD, OTHER_BIRD, BIG_RAPTOR, OTHER_BIRD, AIRCRAFT, OTHER_BIRD)
 

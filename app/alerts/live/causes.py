@@ -9,6 +9,7 @@ import numpy as np
 from app.alerts.live.lifecycle import Cause, TrackKey
 from app.alerts.live.setup import Setup
 from app.alerts.tables import Kind
+from app.science.conflict.rules import Rule
 from app.science.conflict.step import Assessments
 from app.science.flight.tracks import BIG_RAPTOR, OTHER_BIRD, UNCLASSIFIED
 
@@ -35,7 +36,7 @@ def threats(seen: Assessments, setup: Setup, now_s: float) -> list[Cause]:
             Kind.BIRD,
             setup.assets[column].id,
             setup.assets[column].zone.name,
-            describe(seen.label[row], len(mates[number])),
+            describe(seen.label[row], len(mates[number]), setup.guard.rules.of(setup.assets[column].zone)),
             int(seen.level[row, column]),
             int(keeps[row, column]),
             frozenset(mates[number]),
@@ -45,10 +46,15 @@ def threats(seen: Assessments, setup: Setup, now_s: float) -> list[Cause]:
     ]
 
 
-def describe(label: str, birds: int) -> str:
+def describe(label: str, birds: int, rule: Rule) -> str:
+    """A track that is probably no target can still be too much of a risk, and is named for what it might be."""
+    if label not in (*rule.targets, UNCLASSIFIED):
+        one = "Possible big raptor" if rule.targets == (BIG_RAPTOR,) else "Possible bird"
+    else:
+        one = NAMES[label]
     if birds == 1:
-        return NAMES.get(label, "Possible bird")
-    return f"Flock of {birds}" + (", with a big raptor" if label == BIG_RAPTOR else "")
+        return one
+    return f"Flock of {birds}, with a {one.lower()}" if "raptor" in one else f"Flock of {birds}"
 
 
 def facts(seen: Assessments, row: int, column: int) -> dict[str, Any]:

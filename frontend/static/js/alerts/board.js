@@ -10,7 +10,7 @@ import { offerSound, sound } from "./sound.js";
 const TRAIL_S = 20;
 const COAST_S = 2; // how far a track is carried on between its samples
 const FRAME_MS = 80;
-const SURROUNDINGS_M = 350;
+const SURROUNDINGS_M = 400;
 const MOST_TILES = 24; // beyond this, those that are clear are only counted
 const [canvas, title] = [$("#plan"), document.title];
 const view = { zoom: 1, x: 0, y: 0 };
@@ -28,11 +28,12 @@ const names = (list) => (list.length > 4 ? `${list.length} assets` : list.map((t
 // The status, headline and detail of the one thing that matters most.
 function headline({ assets: all, alerts, problem }) {
   const at = (status) => all.filter((tile) => tile.status === status);
-  const bird = (status) => alerts.find((alert) => alert.kind === "bird" && alert.level === status);
+  const soonest = alerts.toSorted((one, other) => (one.entry_s ?? 1e9) - (other.entry_s ?? 1e9));
+  const bird = (status) => soonest.find((alert) => alert.kind === "bird" && alert.level === status);
   const fault = alerts.find((alert) => alert.kind !== "bird" && alert.level !== "clear");
   const uncovered = all.filter((tile) => !tile.covered);
   const blind = problem ?? uncovered[0]?.reason;
-  const about = (status) => `${bird(status).subject}: ${describe(bird(status))}. ${bird(status).advice}.`;
+  const about = (status) => `${at(status).length > 1 ? `${bird(status).subject}: ` : ""}${describe(bird(status))}. ${bird(status).advice}.`;
   if (fault?.kind === "undelivered") return ["stop", "Stop not delivered", `${fault.subject}: ${fault.text}. ${fault.advice}.`];
   if (at("stop").length) {
     const heading = `${statusWord("stop", at("stop")[0].kind)}: ${names(at("stop"))}`;

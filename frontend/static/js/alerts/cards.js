@@ -39,7 +39,7 @@ export function tiles(alertsByNumber) {
   return {
     key: (tile) => tile.id,
     shape: (tile) => [tile.name, tile.status, tile.covered],
-    detail: (tile) => (worst(tile) ? describe(worst(tile)) : (tile.reason ?? "")),
+    detail: (tile) => (tile.status === "no_coverage" ? tile.reason : worst(tile) ? describe(worst(tile)) : ""),
     build: (tile) =>
       el(
         "li",

@@ -4,7 +4,8 @@ import { token } from "../dom.js";
 import { Sheet } from "../sheet.js";
 
 const COLOURS = { stop: "alarm", warn: "warn", watch: "accent", clear: "good", no_coverage: "edge" };
-const MOST_LABELS = 12;
+const [MOST_LABELS, MOST_NAMES, NARROW_PX] = [12, 60, 500];
+const isThreat = (track) => ["warn", "stop"].includes(track.level);
 
 function label(sheet, [x, y], text, colour = "text", align = "center") {
   Object.assign(sheet.pen, { font: `600 13px ${token("font")}`, textAlign: align, strokeStyle: token("card"), lineWidth: 3 });
@@ -35,7 +36,7 @@ function drawTrack(sheet, at, track, labelled) {
   sheet.pen.setLineDash([2, 4]);
   sheet.lines([(track.path_m ?? []).map(at)], track.label, 1.5);
   sheet.pen.setLineDash([]);
-  if (["warn", "stop"].includes(track.level)) {
+  if (isThreat(track)) {
     sheet.dot([x, y], 9, COLOURS[track.level]);
     sheet.dot([x, y], 7, "card");
   }
@@ -57,13 +58,14 @@ export function drawPlan(canvas, { assets, statusOf, tracks, sensors = [], inVie
     label(sheet, [x, y + 15], sensor.name, "muted");
   }
   for (const asset of assets) drawZone(sheet, at, asset, statusOf(asset));
-  const roomy = assets.length <= 60 * view.zoom;
-  for (const asset of assets) if (roomy || statusOf(asset) === "stop") nameZone(sheet, at, asset, statusOf(asset));
   // Flock-mates would write over each other, so one track in each patch of the sheet gets a label.
   const patches = new Set();
   for (const track of tracks) {
     const patch = String(at(track.position_m).map((pixels) => Math.round(pixels / 90)));
-    drawTrack(sheet, at, track, !patches.has(patch) && patches.size < MOST_LABELS);
-    patches.add(patch);
+    const labelled = !patches.has(patch) && (isThreat(track) || (sheet.width > NARROW_PX && patches.size < MOST_LABELS));
+    drawTrack(sheet, at, track, labelled);
+    if (labelled) patches.add(patch);
   }
+  const roomy = assets.length <= MOST_NAMES * view.zoom;
+  for (const asset of assets) if (roomy || statusOf(asset) === "stop") nameZone(sheet, at, asset, statusOf(asset));
 }
