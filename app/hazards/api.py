@@ -1,13 +1,112 @@
-from fastapi import APIRouter
+from typing import Annotated, Any
 
-from app.accounts.access import Member
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
+
+from app import storage
+from app.accounts.access import Member, Scientist
 from app.db import owned
-from app.hazards import shortlists
+from app.hazards import dispersals, exports, matrix, shortlists, strikes
+from app.hazards.schemas import (
+    Day,
+    DispersalIn,
+    DispersalOut,
+    EdgesIn,
+    RiskMatrix,
+    StrikeFileIn,
+    StrikeFilter,
+    StrikeImportOut,
+    StrikeIn,
+    StrikeOut,
+)
+from app.hazards.tables import Dispersal, Strike, StrikeImport
 from app.species.schemas import ShortlistOut
 from app.tracks.tables import Track
-from app.web import Db, Id
+from app.web import FILE_BODY, Db, Id, Page, Paging, download, paged
+
+MAX_STRIKE_FILE_BYTES = 300 << 20  # the FAA's whole database as CSV
 
 router = APIRouter(prefix="/sites/{site_id}", tags=["hazards"])
+
+
+@router.get("/strikes", response_model=Page[StrikeOut])
+def list_strikes(access: Member, db: Db, wanted: Annotated[StrikeFilter, Query()]) -> Page[Any]:
+    return paged(db, strikes.listing(db, access.site.id, wanted), wanted)
+
+
+@router.post("/strikes", status_code=201, response_model=StrikeOut)
+def record_strike(access: Member, db: Db, body: StrikeIn) -> Strike:
+    return strikes.save(db, access.site, None, body, access.name)
+
+
+@router.get("/strikes/file")
+def export_strikes(access: Member) -> Response:
+    return download(exports.strikes_csv(access.site.id), "strikes.csv", "text/csv")
+
+
+@router.put("/strikes/{strike_id}", response_model=StrikeOut)
+def correct_strike(access: Scientist, db: Db, strike_id: Id, body: StrikeIn) -> Strike:
+    return strikes.save(db, access.site, owned(db, Strike, strike_id, access.site.id), body, access.name)
+
+
+@router.delete("/strikes/{strike_id}", status_code=204)
+def delete_strike(access: Scientist, db: Db, strike_id: Id) -> None:
+    db.delete(owned(db, Strike, strike_id, access.site.id))
+
+
+@router.get("/strike-imports", response_model=Page[StrikeImportOut])
+def list_strike_imports(access: Member, db: Db, window: Paging) -> Page[Any]:
+    return paged(db, strikes.imports(access.site.id), window)
+
+
+@router.post(
+    "/strike-imports",
+    status_code=201,
+    response_model=StrikeImportOut,
+    max_body_size=MAX_STRIKE_FILE_BYTES,
+    openapi_extra=FILE_BODY,
+)
+async def import_strikes(request: Request, access: Scientist, wanted: Annotated[StrikeFileIn, Query()]) -> StrikeImport:
+    """Reads an FAA export. Importing it again adds nothing."""
+    stored = await storage.receive(request.stream())
+    return await run_in_threadpool(strikes.import_file, access.site, stored.key, wanted, access.name)
+
+
+@router.delete("/strike-imports/{import_id}", status_code=204)
+def withdraw_strike_import(access: Scientist, db: Db, import_id: Id) -> None:
+    """Deletes the strikes that it added."""
+    strikes.withdraw(db, owned(db, StrikeImport, import_id, access.site.id))
+
+
+@router.get("/dispersals", response_model=Page[DispersalOut])
+def list_dispersals(access: Member, db: Db, window: Paging) -> Page[Any]:
+    return paged(db, dispersals.listing(access.site.id), window)
+
+
+@router.post("/dispersals", status_code=201, response_model=DispersalOut)
+def log_dispersal(access: Member, db: Db, body: DispersalIn) -> Dispersal:
+    return dispersals.log(db, access.site, body, access.name)
+
+
+@router.get("/dispersals/file")
+def export_dispersals(access: Member) -> Response:
+    return download(exports.dispersals_csv(access.site.id), "dispersals.csv", "text/csv")
+
+
+@router.delete("/dispersals/{dispersal_id}", status_code=204)
+def delete_dispersal(access: Scientist, db: Db, dispersal_id: Id) -> None:
+    db.delete(owned(db, Dispersal, dispersal_id, access.site.id))
+
+
+@router.get("/risk-matrix")
+def get_risk_matrix(access: Member, db: Db, end: Day | None = None) -> RiskMatrix:
+    """Over the five years whose last day is `end`."""
+    return matrix.risk_matrix(db, access.site, end)
+
+
+@router.put("/risk-matrix/edges", status_code=204)
+def set_band_edges(access: Scientist, db: Db, body: EdgesIn) -> None:
+    matrix.set_edges(db, access.site.id, body)
 
 
 @router.get("/tracks/{track_id}/shortlist")

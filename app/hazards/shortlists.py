@@ -6,7 +6,8 @@ from dataclasses import replace
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from app.science.flight.tracks import AIRCRAFT, BIG_RAPTOR, CLUTTER, OTHER_BIRD
+from app.hazards.seen import NOT_WILDLIFE
+from app.science.flight.tracks import BIG_RAPTOR, OTHER_BIRD
 from app.science.fuzzy.distance import Method
 from app.science.fuzzy.from_track import habits_of, traits_of
 from app.science.fuzzy.shortlist import LEADERS, identify
@@ -56,7 +57,7 @@ def _in_company(session: Session, track: Track) -> bool:
     )
     others = select(Track.id).filter_by(site_id=track.site_id, sensor_id=track.sensor_id).where(Track.id != track.id)
     at_once = Track.start_s < track.start_s + track.duration_s, Track.start_s + Track.duration_s > track.start_s
-    birds = others.where(*near, *at_once, Track.label.not_in((AIRCRAFT, CLUTTER)))
+    birds = others.where(*near, *at_once, Track.label.not_in(NOT_WILDLIFE))
     return session.scalar(birds.limit(1)) is not None
 
 

@@ -1,0 +1,43 @@
+"""Wildlife seen where aircraft move, which calls for an assessment under 14 CFR 139.337(b)(4)."""
+
+from datetime import datetime
+
+import polars as pl
+from sqlalchemy.orm import Session
+
+from app.assets.service import assets
+from app.hazards import seen
+from app.hazards.period import Period
+from app.hazards.schemas import Presence
+from app.hazards.severities import severity_of
+from app.science.risk.triggers import presence_trigger
+from app.species.names import Names, is_identified
+
+
+def presences(session: Session, period: Period, names: Names, animals: pl.DataFrame) -> list[Presence]:
+    """By species, the strongest evidence of each kind. `animals` is what `seen.surveyed` gave."""
+    if period.site.kind != "airport":
+        return []
+
+    def judged(species: str, seen_by: str, count: int, at: datetime, number: int | None, **facts: bool) -> Presence:
+        severe = severity_of(species, names) if is_identified(species) else None
+        trigger = presence_trigger(severe.damage_percent if severe else None, number, **facts)
+        return Presence.model_validate(
+            {"species": species, "seen_by": seen_by, "count": count, "at": at, "trigger": trigger}
+        )
+
+    groups = animals.group_by("species", "survey_id", "flown_at", "confirmed", "by_runway").len()
+    found = [
+        judged(species, "survey", count, flown_at, count, confirmed=confirmed, at_runway=by_runway)
+        for species, _, flown_at, confirmed, by_runway, count in groups.iter_rows()
+    ]
+    runway_ids = [asset.id for asset in assets(session, period.site.id) if asset.kind == "runway"]
+    found += [  # only people name a track's species
+        judged(names.unified(species), "alerts", count, last_at, None, confirmed=True, at_runway=True)
+        for species, count, last_at in seen.alerted(session, period, runway_ids)
+    ]
+    strongest: dict[tuple[str, str], Presence] = {}
+    for one in sorted(found, key=lambda one: (len(one.trigger.missing), -one.at.timestamp(), one.species)):
+        if one.trigger.verdict != "no":
+            strongest.setdefault((one.species, one.seen_by), one)
+    return list(strongest.values())

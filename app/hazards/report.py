@@ -1,0 +1,157 @@
+"""Everything that a site's report says of a period."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+import polars as pl
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from app.alerts.schemas import AssetFigures
+from app.alerts.statistics import per_asset
+from app.alerts.tables import Alert, Kind
+from app.assets.service import zones
+from app.errors import BadInput
+from app.hazards import activity, seen
+from app.hazards.activity import Activity, Density
+from app.hazards.matrix import risk_matrix
+from app.hazards.period import Period
+from app.hazards.presence import presences
+from app.hazards.schemas import Presence, RiskMatrix
+from app.hazards.tables import Dispersal, Strike
+from app.registry.schemas import Card
+from app.registry.service import name_of
+from app.registry.tables import ModelKind, ModelVersion
+from app.science.conflict.zones import Asset
+from app.species.service import site_names
+from app.surveys.results import area_ha
+from app.surveys.tables import Frame, Sighting, Source, Survey
+from app.tracks.overview import overview
+from app.tracks.schemas import Overview, TrackFilter
+from app.tracks.tables import Track
+
+MAX_DAYS = 50 * 366
+LISTED_STRIKES = 100
+
+
+@dataclass(frozen=True)
+class SurveyLine:
+    name: str
+    flown_at: datetime
+    up_to_date: bool
+    area_ha: float
+    frames: int
+    frames_checked: int
+    counts: list[tuple[str, int, int, int]]  # species, confirmed, unreviewed, and sightings that are not placed
+
+
+@dataclass(frozen=True)
+class ModelUse:
+    kind: ModelKind
+    name: str
+    count: int  # tracks that it classed, or boxes that it drew
+    scores: Card | None  # none: a built-in model, which has not been measured on this site
+
+
+@dataclass(frozen=True)
+class Report:
+    period: Period
+    overview: Overview
+    tracks: dict[str, Activity]
+    strikes: dict[str, Activity]
+    responses: dict[str, Activity]
+    before: dict[str, int]  # totals in as many days before it
+    surveys: list[SurveyLine]
+    zones: Sequence[Asset]
+    density: Density
+    animals: pl.DataFrame  # as `seen.surveyed` gives them
+    assets: Sequence[AssetFigures]
+    dispersals: dict[str, Counter[str | None]]  # outcomes by method
+    assessments: Counter[str]
+    flagged: Sequence[Strike]  # the latest that call for an assessment
+    presences: list[Presence]
+    matrix: RiskMatrix
+    models: list[ModelUse]
+
+
+def report(session: Session, period: Period) -> Report:
+    if period.days > MAX_DAYS:
+        raise BadInput("A report covers at most 50 years.")
+    site, names = period.site, site_names(session, period.site.id)
+    tracks = overview(session, site, TrackFilter(since=period.first_day, until=period.last_day))
+    animals = seen.surveyed(session, period, names)
+    verdicts = select(Strike.assessment, func.count()).where(period.holds(Strike.day)).group_by(Strike.assessment)
+    flagged = select(Strike).where(period.holds(Strike.day), Strike.assessment == "yes")
+    return Report(
+        period=period,
+        overview=tracks,
+        tracks=activity.of_tracks(tracks),
+        strikes=activity.of_strikes(session, period),
+        responses=activity.of_responses(session, period),
+        before=_totals(session, period.previous()),
+        surveys=_surveys(session, period, animals),
+        zones=zones(session, site.id),
+        density=activity.track_density(session, period),
+        animals=animals,
+        assets=per_asset(session, site.id, period.start, period.end),
+        dispersals=_dispersals(session, period),
+        assessments=Counter(dict(session.execute(verdicts).all())),
+        flagged=session.scalars(flagged.order_by(Strike.day.desc(), Strike.id).limit(LISTED_STRIKES)).all(),
+        presences=presences(session, period, names, animals),
+        matrix=risk_matrix(session, site, period.last_day),
+        models=_models(session, period),
+    )
+
+
+def _totals(session: Session, period: Period) -> dict[str, int]:
+    wanted = {
+        "strikes": [period.holds(Strike.day)],
+        "tracks": [period.holds(Track.start_s), Track.label.not_in(seen.NOT_WILDLIFE)],
+        "alerts": [period.holds(Alert.raised_at), Alert.kind == Kind.BIRD],
+        "dispersals": [period.holds(Dispersal.at)],
+    }
+    return {name: session.scalar(select(func.count()).where(*where)) or 0 for name, where in wanted.items()}
+
+
+def _surveys(session: Session, period: Period, animals: pl.DataFrame) -> list[SurveyLine]:
+    counts = defaultdict(list)
+    for survey_id, *row in animals.group_by("survey_id", "species").agg(**seen.ANIMAL_COUNTS).sort("species").rows():
+        counts[survey_id].append(tuple(row))
+    flown = period.holds(Survey.flown_at)
+    query = select(Survey.id, func.count(), func.count(Frame.checked_by)).join_from(Survey, Frame).where(flown)
+    frames = {survey_id: (count, checked) for survey_id, count, checked in session.execute(query.group_by(Survey.id))}
+    return [
+        SurveyLine(one.name, one.flown_at, one.up_to_date, area_ha(one), *frames[one.id], counts=counts[one.id])
+        for one in session.scalars(select(Survey).where(flown).order_by(Survey.flown_at))
+        if one.id in frames
+    ]
+
+
+def _dispersals(session: Session, period: Period) -> dict[str, Counter[str | None]]:
+    groups = Dispersal.method, Dispersal.outcome
+    found: dict[str, Counter[str | None]] = defaultdict(Counter)
+    query = select(*groups, func.count()).where(period.holds(Dispersal.at)).group_by(*groups)
+    for method, outcome, count in session.execute(query.order_by(Dispersal.method)):
+        found[method][outcome] = count
+    return dict(found)
+
+
+def _models(session: Session, period: Period) -> list[ModelUse]:
+    drawn = select(Sighting.model_id, func.count()).join_from(Sighting, Survey).group_by(Sighting.model_id)
+    queries = {
+        ModelKind.TRACKS: select(Track.model_id, func.count())
+        .where(period.holds(Track.start_s))
+        .group_by(Track.model_id),
+        ModelKind.SURVEYS: drawn.where(
+            period.holds(Survey.flown_at), Sighting.source.in_((Source.MODEL, Source.CANDIDATE))
+        ),
+    }
+    used = []
+    for kind, query in queries.items():
+        for model_id, count in sorted(session.execute(query), key=lambda row: row[0] or 0):
+            version = session.get(ModelVersion, model_id) if model_id else None
+            scores = Card.model_validate(version.scores) if version else None
+            used.append(ModelUse(kind, name_of(kind, version), count, scores))
+    return used

@@ -1,0 +1,146 @@
+"""Geometry for the report's SVG charts. It must open and print anywhere, so it carries no script, and so no Plotly."""
+
+import calendar
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from app.hazards.activity import Activity
+from app.hazards.period import Period
+from app.hazards.report import Report
+from app.science.conflict.zones import Asset, Turbine
+from app.tracks.overview import BAND_M, TOP_M
+from frontend.charts import BLUE, CLASS_COLOURS, GREEN, ORANGE, PURPLE, SERIES
+
+COLOURS = CLASS_COLOURS | {"damaging": ORANGE, "other": BLUE, "alerts": PURPLE, "dispersals": GREEN}
+MOST_DAYS, MOST_MONTHS = 62, 62  # bars in a trend, before it takes the next larger step
+MAP_PX = 600
+MIN_MAP_M = 200
+STRAY_SHARE = 0.01  # of tracks, that may lie off each side of the map
+
+
+@dataclass(frozen=True)
+class Bars:
+    labels: list[str]
+    series: dict[str, list[int]]  # stacked
+
+    @property
+    def top(self) -> int:
+        """A round end for the axis, whose half is whole too."""
+        return 2 * math.ceil(_round_up(max(1, *map(sum, zip(*self.series.values(), strict=True))) / 2))
+
+
+def trend(period: Period, kinds: Mapping[str, Activity]) -> Bars:
+    pattern = "%d %b" if period.days <= MOST_DAYS else "%b %Y" if period.days <= MOST_MONTHS * 30 else "%Y"
+    labels = dict.fromkeys((period.first_day + timedelta(days=n)).strftime(pattern) for n in range(period.days))
+    return _bars(labels, {name: kind.by_day for name, kind in kinds.items()}, lambda day: day.strftime(pattern))
+
+
+def by_month(kinds: Mapping[str, Activity]) -> Bars:
+    def month(day: date) -> str:
+        return calendar.month_abbr[day.month]
+
+    return _bars(calendar.month_abbr[1:], {name: kind.by_day for name, kind in kinds.items()}, month)
+
+
+def by_hour(kinds: Mapping[str, Activity]) -> Bars:
+    return _bars(map(str, range(24)), {name: kind.by_hour for name, kind in kinds.items()}, str)
+
+
+def by_height(kinds: Mapping[str, Activity]) -> Bars:
+    def band(foot_m: int) -> str:
+        return f"{foot_m}{'+' * (foot_m == TOP_M)}"
+
+    return _bars(map(band, range(0, TOP_M + 1, BAND_M)), {name: kind.by_height for name, kind in kinds.items()}, band)
+
+
+def _bars(labels: Iterable[str], counts: Mapping[str, Counter[Any]], label_of: Callable[[Any], str]) -> Bars:
+    places = {label: place for place, label in enumerate(labels)}
+    series = {name: [0] * len(places) for name in counts}
+    for name, counter in counts.items():
+        for at, count in counter.items():
+            series[name][places[label_of(at)]] += count
+    return Bars(list(places), series)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A square map, `MAP_PX` across, with north up."""
+
+    west_m: float
+    north_m: float
+    side_m: float
+    zones: Sequence[Asset]
+
+    @classmethod
+    def around(cls, points_m: ArrayLike, zones: Sequence[Asset]) -> "Plan":
+        low, high = np.min(points_m, axis=0), np.max(points_m, axis=0)
+        side_m = 1.2 * max(MIN_MAP_M, *(high - low))
+        return cls((low[0] + high[0] - side_m) / 2, (low[1] + high[1] + side_m) / 2, side_m, zones)
+
+    def px(self, metres: float) -> float:
+        return round(metres * MAP_PX / self.side_m, 1)
+
+    def at(self, x_m: float, y_m: float) -> tuple[float, float]:
+        return self.px(x_m - self.west_m), self.px(self.north_m - y_m)
+
+    def path(self, points_m: Iterable[Sequence[float]]) -> str:
+        return " ".join("{},{}".format(*self.at(*point)) for point in points_m)
+
+    def ends(self, zone: Asset) -> list[tuple[float, float]]:
+        return [self.at(*end) for end in _ends_m(zone)]
+
+    @property
+    def scale_m(self) -> float:
+        return _round_up(self.side_m / 8)
+
+
+def site_map(report: Report, also_m: Iterable[tuple[float, float]] = ()) -> Plan:
+    return Plan.around([*also_m, *(end for zone in report.zones for end in _ends_m(zone))], report.zones)
+
+
+def track_map(report: Report) -> dict[str, Any] | None:
+    cell_m, counts = report.density.cell_m, report.density.counts
+    if not counts:
+        return None
+    middles_m, weights = (np.array(list(counts)) + 0.5) * cell_m, np.array(list(counts.values()))
+    shares = (STRAY_SHARE, 1 - STRAY_SHARE)
+    corners_m = np.quantile(middles_m, shares, axis=0, weights=weights, method="inverted_cdf")
+    plan, most = site_map(report, corners_m), max(counts.values())
+    cells = [
+        (*plan.at(east * cell_m, (north + 1) * cell_m), round(0.15 + 0.85 * count / most, 2))
+        for (east, north), count in counts.items()
+    ]
+    shown = [cell for cell in cells if all(-plan.px(cell_m) < px < MAP_PX for px in cell[:2])]
+    return {"plan": plan, "cells": shown, "cell_m": cell_m, "most": most}
+
+
+def animal_map(report: Report) -> dict[str, Any] | None:
+    placed = report.animals.filter("placed")
+    if placed.is_empty():
+        return None
+    plan = Plan.around(placed["x_m", "y_m"].to_numpy(), report.zones)
+    ranked = [name for name, _ in Counter(placed["species"].sort()).most_common()]
+    colours = dict(zip(ranked, SERIES[:-1], strict=False))
+    dots = {  # animals that fall on one pixel are one dot
+        (*map(round, plan.at(x_m, y_m)), colours.get(species, SERIES[-1]), confirmed)
+        for species, confirmed, x_m, y_m in placed["species", "confirmed", "x_m", "y_m"].rows()
+    }
+    others = {"Others": SERIES[-1]} if len(ranked) > len(colours) else {}
+    return {"plan": plan, "dots": sorted(dots), "colours": colours | others}
+
+
+def _ends_m(zone: Asset) -> list[tuple[float, float]]:
+    """A turbine's tower, or a runway's two ends."""
+    return [(zone.x_m, zone.y_m)] if isinstance(zone, Turbine) else [(zone.x1_m, zone.y1_m), (zone.x2_m, zone.y2_m)]
+
+
+def _round_up(value: float) -> float:
+    decade = 10 ** math.floor(math.log10(value))
+    return next(step * decade for step in (1, 2, 3, 4, 5, 6, 8, 10) if step * decade >= value)
