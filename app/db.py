@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
 from sqlalchemy import (
@@ -30,6 +31,7 @@ from app.errors import NotFound, Unavailable
 from app.settings import data_dir, settings
 
 BUSY_TIMEOUT_S = 60
+DATABASE_FILE = "wingward.db"
 
 
 def now() -> datetime:
@@ -89,9 +91,13 @@ def owned(session: Session, table: type[Row], row_id: int, site_id: int) -> Row:
     return row
 
 
+def sqlite_url(folder: Path) -> URL:
+    return URL.create("sqlite", database=str(folder / DATABASE_FILE))
+
+
 def database_url() -> URL:
     if (given := settings().database_url) is None:
-        return URL.create("sqlite", database=str(data_dir() / "wingward.db"))
+        return sqlite_url(data_dir())
     url = make_url(given)
     return url.set(drivername="postgresql+psycopg") if url.drivername in ("postgres", "postgresql") else url
 

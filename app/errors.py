@@ -1,5 +1,7 @@
 """Errors whose message is written for the user. The API, pages, jobs and commands show it as it is."""
 
+import errno
+
 
 class WingwardError(Exception):
     status = 400
@@ -35,3 +37,13 @@ class TooManyRequests(WingwardError):
 
 class Unavailable(WingwardError):
     status = 503
+
+
+def is_disk_full(error: BaseException) -> bool:
+    """As the file system, SQLite or PostgreSQL says it."""
+    cause = getattr(error, "orig", error)
+    return (
+        getattr(cause, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
+        or getattr(cause, "sqlite_errorname", None) == "SQLITE_FULL"
+        or getattr(cause, "sqlstate", None) == "53100"
+    )

@@ -10,11 +10,10 @@ from fastapi.responses import JSONResponse
 from sqlalchemy.exc import DataError, IntegrityError, OperationalError
 from starlette.exceptions import HTTPException
 
-from app import nouns
+from app import monitoring, nouns
 from app.accounts import sign_in_api
 from app.accounts.access import authenticate
-from app.db import ping
-from app.errors import WingwardError
+from app.errors import WingwardError, is_disk_full
 from app.protection import Protection
 from app.settings import settings
 from app.web import MAX_JSON_BYTES
@@ -40,26 +39,30 @@ def create_app() -> FastAPI:
         closed.include_router(module.router, include_in_schema=False)
     app.include_router(closed)
 
-    app.get("/healthz", tags=["health"])(health)
+    app.include_router(monitoring.router)
     app.include_router(sign_in_api.router, prefix=API)
     app.include_router(entrance.router, include_in_schema=False)
     app.mount("/static", entrance.Assets())
 
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=settings().allowed_hosts.replace(",", " ").split())
     app.add_middleware(Protection)
-    for kind in (WingwardError, HTTPException, RequestValidationError, IntegrityError, DataError, OperationalError):
+    app.add_middleware(monitoring.Timing)
+    for kind in (
+        WingwardError,
+        HTTPException,
+        RequestValidationError,
+        IntegrityError,
+        DataError,
+        OperationalError,
+        OSError,
+    ):
         app.add_exception_handler(kind, refuse)
     return app
 
 
-def health() -> dict[str, str]:
-    ping()
-    return {"status": "ok"}
-
-
 def refuse(request: Request, error: Exception) -> Response:
     status, message = describe(error)
-    if request.url.path.startswith(API):
+    if request.url.path.startswith((API, "/healthz", "/metrics")):
         return JSONResponse({"detail": message}, status, {"WWW-Authenticate": "Bearer"} if status == 401 else None)
     return shell.error_page(request, status, message)
 
@@ -76,6 +79,11 @@ def describe(error: Exception) -> tuple[int, str]:
                 for problem in error.errors()[:10]
             )
             return 422, "; ".join(problems).encode(errors="replace").decode()
+        case _ if is_disk_full(error):
+            return 507, "The server's disk is full, and nothing was changed. Free some space, then try again."
+        case OSError():
+            log.error("A stored file failed", exc_info=error)
+            return 500, "A stored file could not be used. `wingward check` on the server says which."
         case OperationalError():
             log.warning("The database failed: %s", error.orig)
             return 503, "The database is busy or out of reach, and nothing was changed. Try again."

@@ -3,6 +3,7 @@
 import functools
 import os
 from pathlib import Path
+from typing import Literal
 
 from pydantic import Field, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
@@ -18,12 +19,15 @@ class Settings(BaseSettings):
     data_dir: Path = Path("wingward-data")
     database_url: str | None = None
     broker_url: str | None = None
+    store_url: str | None = Field(None, pattern="^s3://")
     host: str = "127.0.0.1"
     port: int = Field(8000, ge=1, le=65535)
     allowed_hosts: str = "localhost,127.0.0.1,[::1]"
     session_hours: float = Field(16, gt=0)  # outlasts a long shift
     ingest_workers: int = Field(min(4, os.cpu_count() or 1), ge=1)
     job_lease_s: float = Field(30, ge=2)
+    log_format: Literal["text", "json"] = "text"
+    log_level: Literal["INFO", "WARNING", "ERROR"] = "WARNING"
     live_lease_s: float = Field(5, ge=2)  # how soon another API process takes over a site's live alerts
 
 

@@ -1,12 +1,16 @@
-"""Stored files. A file's key is the SHA-256 of its content, so it never changes and is never stored twice."""
+"""Stored files. A file's key is the SHA-256 of its content, so it never changes and is never stored twice.
+
+Files lie in the data folder. With a bucket set, they lie there too, and the data folder's copies are a cache.
+"""
 
 import hashlib
 import json
 import os
 import shutil
 import tempfile
+import time
 from collections.abc import AsyncIterator, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -14,9 +18,11 @@ from typing import IO
 
 from anyio.to_thread import run_sync
 
-from app.settings import data_dir
+from app import bucket
+from app.settings import data_dir, settings
 
 CHUNK_BYTES = 4 << 20
+SCRATCH_LIFE_S = 86_400
 
 
 @dataclass(frozen=True)
@@ -36,14 +42,36 @@ class Incoming:
         self.file.write(chunk)
 
     def keep(self) -> Stored:
-        stored = Stored(self.digest.hexdigest(), self.file.tell())
-        if not path(stored.key).exists():
-            self.file.flush()
-            os.fsync(self.file.fileno())
-            self.file.close()
-            path(stored.key).parent.mkdir(exist_ok=True)
-            Path(self.file.name).replace(path(stored.key))
-        return stored
+        self.file.close()
+        return settle(Path(self.file.name), self.digest.hexdigest())
+
+
+def adopt(source: Path) -> Stored:
+    """Moves a file from elsewhere in the data folder into the store."""
+    return settle(source, key_of(source))
+
+
+def settle(source: Path, key: str) -> Stored:
+    stored = Stored(key, source.stat().st_size)
+    if settings().store_url:
+        bucket.put(key, source)
+    if local(key).exists():
+        source.unlink()
+    else:
+        give_name(source, key)
+    return stored
+
+
+def give_name(source: Path, key: str, root: Path | None = None) -> None:
+    with source.open("r+b") as file:
+        os.fsync(file.fileno())
+    local(key, root).parent.mkdir(parents=True, exist_ok=True)
+    source.replace(local(key, root))
+
+
+def key_of(source: Path) -> str:
+    with source.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 @contextmanager
@@ -59,15 +87,30 @@ def scratch() -> Iterator[Path]:
         yield Path(folder)
 
 
+def clear_scratch() -> None:
+    """Removes what killed processes left behind."""
+    for left in data_dir("scratch").iterdir():
+        with suppress(FileNotFoundError):
+            if left.stat().st_mtime < time.time() - SCRATCH_LIFE_S:
+                shutil.rmtree(left)
+
+
+def local(key: str, root: Path | None = None) -> Path:
+    """Where a data folder, by default our own, keeps this file."""
+    return (root / "files" if root else data_dir("files")) / key[:2] / key
+
+
 def path(key: str) -> Path:
     """A local path from which the file can be read."""
-    return data_dir("files") / key[:2] / key
+    if settings().store_url and not local(key).exists():
+        with scratch() as folder:
+            bucket.fetch(key, folder / key)
+            give_name(folder / key, key)
+    return local(key)
 
 
-def read(key: str, offset: int = 0, size_bytes: int = -1) -> bytes:
-    with path(key).open("rb") as file:
-        file.seek(offset)
-        return file.read(size_bytes)
+def all_keys() -> set[str]:
+    return bucket.keys() if settings().store_url else {file.name for file in data_dir("files").glob("*/*")}
 
 
 def put_bytes(content: bytes | memoryview) -> Stored:
@@ -93,19 +136,19 @@ async def receive(chunks: AsyncIterator[bytes]) -> Stored:
 
 def put_folder(source: Path) -> dict[str, str]:
     """Store every file under a folder; gives their keys by relative name."""
-    keys = {}
+    stored = {}
     for member in sorted(filter(Path.is_file, source.rglob("*"))):
         with member.open("rb") as file:
-            keys[member.relative_to(source).as_posix()] = put_file(file).key
-    return keys
+            stored[member.relative_to(source).as_posix()] = put_file(file).key
+    return stored
 
 
-def folder(keys: Mapping[str, str]) -> Path:
+def folder(files: Mapping[str, str]) -> Path:
     """A local copy of a folder that `put_folder` stored."""
-    copy = data_dir("cache") / hashlib.sha256(json.dumps(keys, sort_keys=True).encode()).hexdigest()
+    copy = data_dir("cache") / hashlib.sha256(json.dumps(files, sort_keys=True).encode()).hexdigest()
     if not copy.exists():
         with scratch() as staging:
-            for name, key in keys.items():
+            for name, key in files.items():
                 (staging / "copy" / name).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(path(key), staging / "copy" / name)
             try:

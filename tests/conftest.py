@@ -30,6 +30,15 @@ def server_urls():
         yield lambda: {"database_url": new_database(), "broker_url": f"{redis_url}/{next(numbers)}"}
 
 
+@pytest.fixture
+def store_url(monkeypatch):
+    """An empty bucket, which servers that start from now on can reach."""
+    with installed(servers.s3()) as environment:
+        for name, value in environment.items():
+            monkeypatch.setenv(name, value)
+        yield "s3://wingward/files"
+
+
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
     """The embedded server that tests share. Each works in a site of its own."""

@@ -1,4 +1,4 @@
-"""Real Wingward, PostgreSQL and Redis processes on loopback, for tests and benchmarks."""
+"""Real Wingward, PostgreSQL, Redis and S3 processes on loopback, for tests and benchmarks."""
 
 import os
 import re
@@ -53,6 +53,18 @@ def is_listening(port):
 
 
 @contextmanager
+def listening(command, port):
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+        try:
+            until(lambda: is_listening(port) or process.poll() is not None)
+            if process.poll() is not None:
+                raise Missing(f"{command[0]} does not start: it may be too old")
+            yield
+        finally:
+            process.kill()
+
+
+@contextmanager
 def postgres():
     """Gives a function that makes an empty database and returns its URL."""
     initdb, pg_ctl, port = program("initdb"), program("pg_ctl"), free_port()
@@ -85,12 +97,20 @@ def redis():
     """Gives its URL."""
     port = free_port()
     command = [program("redis-server", "valkey-server"), "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-        try:
-            until(lambda: is_listening(port))
-            yield f"redis://127.0.0.1:{port}"
-        finally:
-            process.kill()
+    with listening(command, port):
+        yield f"redis://127.0.0.1:{port}"
+
+
+@contextmanager
+def s3():
+    """Gives the environment with which a client reaches its one bucket, `wingward`."""
+    port, secret = free_port(), uuid.uuid4().hex
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "wingward").mkdir()
+        options = [f"--addr=127.0.0.1:{port}", f"--auth-key=wingward,{secret}", "--quiet", "--config="]
+        with listening([program("rclone"), "serve", "s3", folder, *options], port):
+            address = {"AWS_ENDPOINT": f"http://127.0.0.1:{port}", "AWS_ALLOW_HTTP": "true"}
+            yield address | {"AWS_ACCESS_KEY_ID": "wingward", "AWS_SECRET_ACCESS_KEY": secret}
 
 
 class Client(httpx2.Client):
@@ -131,7 +151,8 @@ class Server:
             with self.log.open("a") as log:
                 arguments = [sys.executable, "-m", "app", *command.split(), "--data-dir", str(self.data_dir)]
                 self.processes.append(psutil.Popen(arguments, cwd=ROOT, env=self.env, stdout=log, stderr=log))
-        until(self.is_up)
+        if any(command.startswith(("serve", "demo")) for command in self.commands):
+            until(self.is_up)
         if printed := re.findall(r"admin\b.*?(\w{4}-\w{4}-\w{4}-\w{4})", self.log.read_text()):
             self.password = printed[-1]
             if self.token is None:

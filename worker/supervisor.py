@@ -12,6 +12,7 @@ from sqlalchemy.exc import OperationalError
 from app.jobs.service import sweep
 from app.jobs.tables import Queue
 from app.settings import settings
+from app.storage import clear_scratch
 from worker.process import work
 
 CHECK_S = 1
@@ -33,6 +34,7 @@ def workers(queues: Iterable[Queue] = tuple(Queue)) -> Iterator[None]:
 
 
 def supervise(slots: list[Queue], stop: threading.Event) -> None:
+    clear_scratch()
     processes = [spawn(queue) for queue in slots]
     while not stop.wait(CHECK_S):
         for slot, process in enumerate(processes):

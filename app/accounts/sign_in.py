@@ -2,12 +2,12 @@
 
 from datetime import timedelta
 
-from sqlalchemy import delete, select
+from sqlalchemy import delete, select, text
 from sqlalchemy.orm import Session
 
 from app.accounts.credentials import hash_secret, new_secret, password_matches
 from app.accounts.tables import SignIn, SignInAttempt, User
-from app.db import now, reading, writing
+from app.db import is_sqlite, now, reading, writing
 from app.errors import NotSignedIn, TooManyRequests
 from app.settings import settings
 
@@ -30,6 +30,8 @@ def check_password(username: str, password: str, address: str) -> User:
 
 
 def count_attempt(session: Session, username: str, address: str) -> None:
+    if not is_sqlite():  # where writers take turns anyway
+        session.execute(text(f"LOCK TABLE {SignInAttempt.__tablename__} IN EXCLUSIVE MODE"))
     session.execute(delete(SignInAttempt).where(SignInAttempt.at < now() - timedelta(minutes=WINDOW_MINUTES)))
     same_name, same_address = SignInAttempt.username == username, SignInAttempt.address == address
     earlier = session.execute(select(same_name, same_address).where(same_name | same_address)).all()

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from app.cli.root import wingward
-from app.cli.serve import data_dir_option, open_installation
+from app.cli.serve import data_dir_option, open_existing
 from app.errors import NotFound
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ site_option = click.option("--site", help="The site's name; without it, a token 
 def transaction(context: click.Context, data_dir: Path | None) -> "Session":
     from app.db import writing
 
-    open_installation(data_dir=data_dir)
+    open_existing(data_dir)
     return context.with_resource(writing())
 
 

@@ -14,11 +14,22 @@ data_dir_option = click.option("--data-dir", type=NEW_FOLDER, help="[default: ./
 
 def open_installation(**options: object) -> None:
     """Applies the options and brings the database up to date."""
-    from app import logs, schema, settings
+    from app import db, logs, schema, settings
 
-    logs.configure()
     settings.override(**options)
-    schema.upgrade()
+    logs.configure()
+    schema.upgrade(db.database_url())
+
+
+def open_existing(data_dir: Path | None) -> None:
+    """For commands to which a mistyped folder must not look like an empty installation."""
+    from app.db import DATABASE_FILE
+    from app.settings import override, settings
+
+    override(data_dir=data_dir)
+    if not (settings().database_url or (settings().data_dir / DATABASE_FILE).exists()):
+        raise click.ClickException(f"There is no installation in {settings().data_dir}. Name it with --data-dir.")
+    open_installation()
 
 
 @wingward.command()
@@ -71,7 +82,7 @@ def demo(port: int | None, data_dir: Path) -> None:
     from worker.supervisor import workers
 
     # Empty URLs keep the demo out of a real database that the environment may name.
-    open_installation(port=port, data_dir=data_dir, database_url="", broker_url="")
+    open_installation(port=port, data_dir=data_dir, database_url="", broker_url="", store_url="")
     listener, url = server.listen()
     server.exit_on_terminate()
     with workers():
@@ -81,18 +92,3 @@ def demo(port: int | None, data_dir: Path) -> None:
         click.echo("\n".join(f"  {login.username:<14} {login.password}" for login in logins))
         with feeds(sites, url):
             server.run(listener)
-
-
-@wingward.command()
-@data_dir_option
-def ping(data_dir: Path | None) -> None:
-    """Check that the database and the broker answer."""
-    from app.db import ping
-    from app.jobs import broker
-    from app.settings import override, settings
-
-    override(data_dir=data_dir)
-    ping()
-    if settings().broker_url:
-        broker.connection().release()
-    click.echo("ok")

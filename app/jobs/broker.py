@@ -40,7 +40,7 @@ def connection() -> "Connection":
     try:
         return celery_app().connection_for_write().ensure_connection(max_retries=0)
     except OperationalError as error:
-        raise Unavailable(f"The broker does not answer: {error}") from error
+        raise Unavailable("The broker does not answer.") from error
 
 
 def publish(jobs: Iterable[tuple[int, str]]) -> None:

@@ -10,9 +10,8 @@ from sqlalchemy import select
 
 from app.db import reading
 from app.formats.export import csv_chunks, utc_times
-from app.formats.tracks.layouts import MEASURES
+from app.formats.tracks.reader import sample_table
 from app.registry.tables import ModelVersion
-from app.science.flight.tracks import Tracks
 from app.sites.tables import Sensor, Site
 from app.tracks import labels, samples
 from app.tracks.schemas import TrackFilter
@@ -91,18 +90,10 @@ def reports_csv(site: Site, wanted: TrackFilter) -> Iterator[bytes]:
 
 def samples_csv(site: Site, wanted: TrackFilter) -> Iterator[bytes]:
     """A row for each sample, in the layout that uploads and `wingward tracks train` read."""
-    return csv_chunks(
-        sample_table(reports, samples.load(rows)) for reports, rows in chunks(site, wanted, PATHS_AT_ONCE)
-    )
-
-
-def sample_table(reports: pl.DataFrame, tracks: Tracks) -> pl.DataFrame:
     # A model's guess is left out, or the next model would learn from it as if a person had said it.
-    told = reports.with_columns(label=pl.when(pl.col("label_source") != MODEL).then("label"))[tracks.owner]
-    x, y, z = tracks.position_m.round(2).T
-    measured = {"timestamp": utc_times(tracks.time_s), "x": x, "y": y, "z": z}
-    measured |= {name: getattr(tracks, name).round(5) for name in MEASURES}
-    return told.with_columns(**measured).select("track_id", *measured, "label", "species", "group", "simulated")
+    told = "track_id", pl.when(pl.col("label_source") != MODEL).then("label"), "species", "group", "simulated"
+    parts = chunks(site, wanted, PATHS_AT_ONCE)
+    return csv_chunks(sample_table(samples.load(rows), reports.select(told)) for reports, rows in parts)
 
 
 def geojson(site: Site, wanted: TrackFilter) -> Iterator[bytes]:

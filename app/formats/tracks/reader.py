@@ -14,7 +14,6 @@ from app.formats.times import AmbiguousTime
 from app.formats.tracks import gpx, passes
 from app.formats.tracks.labels import describe
 from app.formats.tracks.layouts import (
-    DESCRIPTIONS,
     FIELDS,
     MEASURES,
     Layout,
@@ -39,16 +38,16 @@ class TrackFile:
 
     def samples(self) -> pl.DataFrame:
         """The tracks in our own layout, with those optional columns that hold anything."""
-        tracks = self.tracks
-        info = self.info[np.repeat(np.arange(len(tracks)), tracks.lengths)]
-        position = dict(zip("xyz", tracks.position_m.round(3).T + 0.0, strict=True))  # adding 0 turns -0 into 0
-        measures = {name: getattr(tracks, name).round(5) for name in MEASURES}
-        return pl.DataFrame(
-            {"track_id": info["track_id"], "timestamp": utc_times(tracks.time_s)}
-            | position
-            | {name: values for name, values in measures.items() if not np.isnan(values).all()}
-            | {name: info[name] for name in DESCRIPTIONS if self.info[name].count()}
-        )
+        table = sample_table(self.tracks, self.info)
+        return table.select(column for column in table if column.count())
+
+
+def sample_table(tracks: Tracks, info: pl.DataFrame) -> pl.DataFrame:
+    """A row for each sample, in our own layout. `info` has a row for each track: its id, and any more columns."""
+    position = dict(zip("xyz", tracks.position_m.round(3).T + 0.0, strict=True))  # adding 0 turns -0 into 0
+    measures = {name: getattr(tracks, name).round(5) for name in MEASURES}
+    measured = pl.DataFrame({"timestamp": utc_times(tracks.time_s)} | position | measures, nan_to_null=True)
+    return info[tracks.owner].hstack(measured).select("track_id", *measured.columns, *info.drop("track_id").columns)
 
 
 def read_tracks(

@@ -1,0 +1,60 @@
+"""Checks the stored files against the database."""
+
+import re
+from collections.abc import Iterator
+
+from sqlalchemy import Connection, Text, cast, select
+
+from app import bucket, storage
+from app.db import engine
+from app.progress import Progress
+from app.registry.tables import ModelVersion
+from app.settings import settings
+from app.surveys.tables import Frame, Survey, SurveyFile
+from app.tracks.tables import Attachment, Track, Upload
+
+KEY = re.compile(r"\b[0-9a-f]{64}\b")
+# Each holds a storage key, or JSON with keys in it.
+COLUMNS = (
+    Upload.file_key,
+    Upload.rejected_key,
+    Track.samples_key,
+    Attachment.file_key,
+    ModelVersion.files,
+    Survey.areas,
+    SurveyFile.key,
+    Frame.key,
+    Frame.preview_key,
+    Frame.landmarks_key,
+)
+
+
+def wanted_keys(connection: Connection) -> dict[str, str]:
+    """Every key that the database names, with a column that names it."""
+    return {
+        key: str(column.expression)
+        for column in COLUMNS
+        for value in connection.scalars(select(cast(column, Text)).distinct()).all()
+        for key in KEY.findall(value or "")
+    }
+
+
+def problems(progress: Progress) -> Iterator[tuple[str, str, str]]:
+    """What is wrong, the file's key, and the column that needs it."""
+    with engine(writes=False).connect() as connection:
+        wanted = wanted_keys(connection)
+    present = storage.all_keys()
+    for done, (key, column) in enumerate(sorted(wanted.items())):
+        progress(done / len(wanted), f"Checking {len(wanted):,} files")
+        if key not in present:
+            yield "missing", key, column
+        elif actual_key(key) != key:
+            yield "damaged", key, column
+
+
+def actual_key(key: str) -> str:
+    if not settings().store_url:
+        return storage.key_of(storage.local(key))
+    with storage.scratch() as folder:
+        bucket.fetch(key, folder / key)
+        return storage.key_of(folder / key)
