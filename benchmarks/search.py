@@ -54,8 +54,8 @@ def simulated_birds() -> Birds:
     return Birds(x, y, np.concatenate([part.group for part in parts]))
 
 
-def forest_merit(learning: Birds, judged: Birds, columns: np.ndarray, seed: int = 0) -> Merit:
-    forest = RandomForestClassifier(random_state=seed).fit(learning.x[:, columns], learning.y)
+def forest_merit(learning: Birds, judged: Birds, columns: np.ndarray) -> Merit:
+    forest = RandomForestClassifier(random_state=0).fit(learning.x[:, columns], learning.y)
     return merit(judged.y, forest.predict_proba(judged.x[:, columns])[:, 1], GOAL)
 
 
@@ -65,12 +65,14 @@ def ours(birds: Birds, settings: Settings, seed: int, notebook: Notebook) -> np.
 
 
 def paper_judge(birds: Birds, seed: int) -> Callable[[np.ndarray], Merit]:
-    return partial(forest_merit, *map(birds.take, quarter(birds.y, birds.groups, seed)))
+    learning, judged = quarter(birds.y, birds.groups, seed)
+    return partial(forest_merit, birds.take(learning), birds.take(judged))
 
 
 def theirs(birds: Birds, settings: Settings, seed: int, pool: ProcessPoolExecutor) -> np.ndarray:
     """Each generation goes to a standing pool of processes, which suits it better than threads in the forest do."""
-    judge, known = paper_judge(birds, seed), {}
+    judge = paper_judge(birds, seed)
+    known: dict[tuple[int, ...], float] = {}
 
     def fitness(_: pygad.GA, chromosomes: np.ndarray, numbers: list[int]) -> list[float]:
         subsets = [tuple(np.flatnonzero(chromosome)) for chromosome in chromosomes]
