@@ -9,7 +9,7 @@ HOLD_S = 30
 
 def bird(level, *names, asset=1, keeps=0):
     tracks = frozenset((1, name) for name in names or ["a"])
-    return Cause("bird", asset, f"T{asset}", f"at {level}", level, keeps, tracks, {"level": level})
+    return Cause("bird", asset, f"T{asset}", f"at {level}", level, keeps, tracks, None, lambda: {"level": level})
 
 
 class Site:

@@ -2,12 +2,14 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
 from typing import Any, cast
 
 import numpy as np
 
 from app.alerts.live.lifecycle import Cause, TrackKey
-from app.alerts.live.setup import Setup
+from app.alerts.live.setup import Guarded, Setup
 from app.alerts.tables import Kind
 from app.science.conflict.rules import Rule
 from app.science.conflict.step import Assessments
@@ -18,32 +20,25 @@ STALE_S = 40.0  # the default lead time: a bird last seen longer ago has done wh
 NAMES = {BIG_RAPTOR: "Big raptor", OTHER_BIRD: "Bird", UNCLASSIFIED: "Unidentified track"}
 
 
-def threats(seen: Assessments, setup: Setup, now_s: float) -> list[Cause]:
-    keeps = np.zeros(seen.risk.shape, int)
-    for column, asset in enumerate(setup.assets):
-        keeps[:, column] = setup.guard.rules.of(asset.zone).level(seen.risk[:, column] / KEEP_SHARE)
-    keeps[now_s - seen.time_s > STALE_S] = 0
-    flock, mates = seen.flock.tolist(), defaultdict(set)
-    for key, number in zip(cast(list[TrackKey], seen.keys), flock, strict=True):
-        mates[number].add(key)
-
-    rows, columns = np.nonzero(keeps)
-    order = np.argsort(seen.risk[rows, columns], kind="stable")
-    pairs = zip(rows[order].tolist(), columns[order].tolist(), strict=True)
-    worst = {(flock[row], column): row for row, column in pairs}
-    return [
-        Cause(
-            Kind.BIRD,
-            setup.assets[column].id,
-            setup.assets[column].zone.name,
-            describe(seen.label[row], len(mates[number]), setup.guard.rules.of(setup.assets[column].zone)),
-            int(seen.level[row, column]),
-            int(keeps[row, column]),
-            frozenset(mates[number]),
-            facts(seen, row, column) | setup.assets[column].basis,
-        )
-        for (number, column), row in worst.items()
-    ]
+def threats(seen: Assessments, setup: Setup, now_s: float) -> Iterator[Cause]:
+    members = defaultdict(list)
+    for key, number in zip(cast(list[TrackKey], seen.keys), seen.flock.tolist(), strict=True):
+        members[number].append(key)
+    flocks = {number: frozenset(keys) for number, keys in members.items()}
+    risks = np.where((now_s - seen.time_s > STALE_S)[:, None], 0, seen.risk)
+    for column in np.flatnonzero(risks.any(axis=0)).tolist():
+        asset = setup.assets[column]
+        rule = setup.guard.rules.of(asset.zone)
+        keeps = rule.level(risks[:, column] / KEEP_SHARE)
+        rows = np.flatnonzero(keeps)
+        rows = rows[np.argsort(risks[rows, column], kind="stable")]
+        for number, row in dict(zip(seen.flock[rows].tolist(), rows.tolist(), strict=True)).items():  # its worst bird
+            text, levels = (
+                describe(seen.label[row], len(flocks[number]), rule),
+                (seen.level.item(row, column), keeps.item(row)),
+            )
+            known = finite(seen.entry_s.item(row, column)), partial(facts, seen, row, column, asset)
+            yield Cause(Kind.BIRD, asset.id, asset.zone.name, text, *levels, flocks[number], *known)
 
 
 def describe(label: str, birds: int, rule: Rule) -> str:
@@ -57,7 +52,7 @@ def describe(label: str, birds: int, rule: Rule) -> str:
     return f"Flock of {birds}, with a {one.lower()}" if "raptor" in one else f"Flock of {birds}"
 
 
-def facts(seen: Assessments, row: int, column: int) -> dict[str, Any]:
+def facts(seen: Assessments, row: int, column: int, asset: Guarded) -> dict[str, Any]:
     measures = {
         "p_bird": seen.p_bird.item(row),
         "p_raptor": seen.p_raptor.item(row),
@@ -66,5 +61,9 @@ def facts(seen: Assessments, row: int, column: int) -> dict[str, Any]:
         "entry_s": seen.entry_s.item(row, column),
         "seen_s": seen.time_s.item(row),
     }
-    known = {name: value if math.isfinite(value) else None for name, value in measures.items()}
-    return known | {"track": seen.keys[row], "label": seen.label[row], "birds": seen.flock_size.item(row)}
+    known = {name: finite(value) for name, value in measures.items()}
+    return asset.basis | known | {"track": seen.keys[row], "label": seen.label[row], "birds": seen.flock_size.item(row)}
+
+
+def finite(value: float) -> float | None:
+    return value if math.isfinite(value) else None

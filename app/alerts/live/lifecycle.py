@@ -1,7 +1,7 @@
 """The life of alerts, as a pure step from what is open and what is wrong now to what is open next."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Any
@@ -26,7 +26,8 @@ class Cause:
     level: int  # that it earns
     keeps: int = 0  # the level that it is enough to keep, if that is higher: the hysteresis
     tracks: frozenset[TrackKey] = frozenset()
-    facts: dict[str, Any] = field(default_factory=dict)
+    entry_s: float | None = None
+    facts: Callable[[], dict[str, Any]] = dict  # worked out only for the few causes that decide something
 
 
 @dataclass(frozen=True)
@@ -67,27 +68,38 @@ class Moment:
 
 def advance(alerts: Iterable[OpenAlert], causes: Iterable[Cause], at: Moment) -> tuple[list[OpenAlert], list[Change]]:
     """A closed alert whose cause persists is replaced in the same step, so its asset is never clear in between."""
-    changes, subjects, numbers = [], defaultdict(list), count(at.next_number)
-    for alert in alerts:
-        if alert.number in at.closed:
-            changes.append(Change("closed", _ended(alert), at.closed[alert.number]))
-        else:
-            subjects[alert.kind, alert.subject_id].append(replace(alert, cause=None))
-    for cause in sorted(causes, key=lambda cause: -cause.level):
-        rivals = subjects[cause.kind, cause.subject_id]
-        same = [alert for alert in rivals if cause.kind != Kind.BIRD or not alert.tracks.isdisjoint(cause.tracks)]
+    standing = {alert.number: alert for alert in alerts}
+    changes = [Change("closed", _ended(standing.pop(number)), why) for number, why in at.closed.items()]
+    owners: dict[tuple[str, int], dict[TrackKey | None, int]] = defaultdict(dict)
+    for alert in standing.values():
+        owners[alert.kind, alert.subject_id] |= dict.fromkeys(_handles(alert), alert.number)
+    numbers, caused = count(at.next_number), set()
+
+    # A flock that has split gives its alert several causes. The worst comes first, and speaks for it.
+    for cause in sorted(causes, key=lambda cause: (-cause.level, -cause.keeps, cause.entry_s or 0)):
+        owner = owners[cause.kind, cause.subject_id]
+        same = [standing[number] for number in {owner[handle] for handle in _handles(cause) if handle in owner}]
         if same:
-            alert = _backed(_merged(same, changes), cause, at.now_s, changes)
-            rivals[:] = [*(other for other in rivals if all(other is not one for one in same)), alert]
+            alert = _merged([standing.pop(one.number) for one in same], changes)
+            alert = _backed(alert, cause, alert.number not in caused, at.now_s, changes)
         elif cause.level:
-            rivals.append(_raised(next(numbers), cause, at.now_s))
-            changes.append(Change("raised", rivals[-1], cause.text, cause.tracks))
-    aged = [alert for rivals in subjects.values() for each in rivals for alert in _aged(each, at, changes)]
-    return aged, changes
+            alert = _raised(next(numbers), cause, at.now_s)
+            changes.append(Change("raised", alert, cause.text, cause.tracks))
+        else:
+            continue
+        standing[alert.number] = alert
+        caused.add(alert.number)
+        owner |= dict.fromkeys(_handles(alert if len(same) > 1 else cause), alert.number)
+    return [aged for alert in standing.values() for aged in _aged(alert, alert.number in caused, at, changes)], changes
+
+
+def _handles(thing: Cause | OpenAlert) -> Collection[TrackKey | None]:
+    """Birds are known by their tracks, and a fault by its subject alone."""
+    return thing.tracks if thing.kind == Kind.BIRD else [None]
 
 
 def _raised(number: int, cause: Cause, now_s: float) -> OpenAlert:
-    about = cause.kind, cause.subject_id, cause.subject, cause.text, cause.facts
+    about = cause.kind, cause.subject_id, cause.subject, cause.text, cause.facts()
     backed_s = dict.fromkeys(LEVELS[: cause.level], now_s)
     rises = int(cause.level >= Level.WARN)
     return OpenAlert(number, *about, cause.level, cause.level, now_s, rises, now_s, backed_s, cause.tracks, cause)
@@ -109,18 +121,20 @@ def _merged(same: list[OpenAlert], changes: list[Change]) -> OpenAlert:
     return kept
 
 
-def _backed(alert: OpenAlert, cause: Cause, now_s: float, changes: list[Change]) -> OpenAlert:
+def _backed(alert: OpenAlert, cause: Cause, first: bool, now_s: float, changes: list[Change]) -> OpenAlert:
     backed = max(cause.level, min(cause.keeps, alert.level))
     new, before = cause.tracks - alert.tracks, alert
+    if not (first or new) and alert.backed_s.get(backed) == now_s:
+        return alert
     alert = replace(
         alert,
         level=max(alert.level, cause.level),
         backed_s={**alert.backed_s, **dict.fromkeys(LEVELS[:backed], now_s)},
         tracks=alert.tracks | new if new else alert.tracks,
-        cause=alert.cause or cause,  # a flock that has split has several, and the worst comes first
+        cause=cause if first else alert.cause,
     )
     if cause.level > before.peak:
-        alert = replace(alert, peak=cause.level, text=cause.text, decision=cause.facts)
+        alert = replace(alert, peak=cause.level, text=cause.text, decision=cause.facts())
     if cause.level > before.level:
         alert = replace(alert, rises=alert.rises + 1, rose_s=now_s)
         changes.append(Change("rose", alert, cause.text, new))
@@ -129,8 +143,10 @@ def _backed(alert: OpenAlert, cause: Cause, now_s: float, changes: list[Change])
     return alert
 
 
-def _aged(alert: OpenAlert, at: Moment, changes: list[Change]) -> Iterator[OpenAlert]:
+def _aged(alert: OpenAlert, caused: bool, at: Moment, changes: list[Change]) -> Iterator[OpenAlert]:
     """Only time in which a healthy sensor saw no cause counts towards the hold."""
+    if alert.cause and not caused:
+        alert = replace(alert, cause=None)
     blind = alert.number in at.blind
     if blind or alert.held:
         was_held = alert.held

@@ -138,7 +138,7 @@ def shown_alerts(alerts: Iterable[OpenAlert], setup: Setup, now_s: float) -> lis
             attention=state,
             rise=alert.rises,
             raised_s=alert.raised_s,
-            entry_s=cause.facts.get("entry_s") if cause else None,
+            entry_s=cause.entry_s if cause else None,
             clears_in_s=max(alert.backed_s.values()) + setup.config.hold_s - now_s if lapsing else None,
             held=alert.held,
             acknowledged_by=mark.acknowledged_by if mark and state == "acknowledged" else None,

@@ -37,7 +37,7 @@ Entry = tuple[str, dict[str, Any]]  # a table's name and a row for it, with its 
 
 def entries_for(site_id: int, change: Change, tracks: OpenTracks, now_s: float) -> Iterator[Entry]:
     alert, rising = change.alert, change.what in ("raised", "rose")
-    facts = alert.cause.facts if rising and alert.cause else None
+    facts = alert.cause.facts() if rising and alert.cause else None
     if change.what != "joined":
         times = {"raised_at": alert.raised_s, "rose_at": alert.rose_s, "cleared_at": None if alert.level else now_s}
         yield Alert.__tablename__, {name: getattr(alert, name) for name in ALERT_COLUMNS} | times

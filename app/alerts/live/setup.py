@@ -1,6 +1,7 @@
 """All that an engine needs from the main database, read in one go and away from the live path."""
 
 import functools
+import gc
 import zlib
 from dataclasses import asdict, dataclass
 from datetime import timedelta
@@ -126,6 +127,8 @@ def warm_up() -> None:
     path.range_sigma_m[:] = 1
     guard = Guard([zones.Turbine("", 300, 0, 100, 100)], model=predictions.model_of(None).cascade)
     step({}, Batch([0], path), time_s[-1], guard)
+    gc.collect()
+    gc.freeze()  # or each full collection walks through every library, and holds up alerts for over 100 ms
 
 
 @functools.cache
