@@ -6,7 +6,7 @@ from urllib.parse import parse_qs
 
 from sqlalchemy import or_, select
 
-from app.alerts import rules
+from app.alerts import rules, webhooks
 from app.alerts.tables import Alert, AlertEvent, Contact, Kind
 from app.db import now, reading, writing
 from app.science.conflict.rules import Level
@@ -27,8 +27,10 @@ def check_url(url: str) -> str:
     options = parse_qs(url.partition("?")[2].replace(";", "&"))
     if refused := [name for name in options if any(word in name.lower() for word in FILE_OPTIONS)]:
         raise ValueError(f"the option {refused[0]} is not allowed")
-    if apprise.Apprise.instantiate(url) is None:
+    if (service := apprise.Apprise.instantiate(url)) is None:
         raise ValueError("a part is missing or wrong. Compare it with Apprise's example for this service")
+    if webhooks.is_link_local(service.host or ""):
+        raise ValueError(f"this is {webhooks.LINK_LOCAL}")
     return url
 
 
@@ -49,10 +51,10 @@ def escalate(site_id: int, last_sent: dict[int, datetime]) -> None:
         alarming = or_(Alert.level == Level.STOP, Alert.kind != Kind.BIRD), Alert.acknowledged_rise < Alert.rises
         unshelved = or_(Alert.shelved_rise < Alert.rises, Alert.shelved_until <= now())
         waiting = select(Alert).filter_by(site_id=site_id, cleared_at=None).where(*alarming, unshelved)
-        alerts = session.scalars(waiting.order_by(Alert.number)).all()
+        alerts = sorted(session.scalars(waiting), key=lambda alert: alert.number)
     for contact in contacts:
         overdue = [alert for alert in alerts if (now() - alert.rose_at).total_seconds() >= contact.after_s]
-        due = [alert for alert in overdue if [contact.id, alert.rises] not in alert.escalated]
+        due = [alert for alert in overdue if [contact.id, alert.rises, True] not in alert.escalated]
         if due and (contact.id not in last_sent or now() - last_sent[contact.id] >= PAUSE):
             last_sent[contact.id] = now()
             record(due, contact, notify(contact, *wording(site, due)))
@@ -72,8 +74,8 @@ def record(alerts: Sequence[Alert], contact: Contact, sent: bool) -> None:
     what = "escalated" if sent else "escalation_failed"
     with writing() as session:
         for alert in alerts:
-            if sent:
+            if (attempt := [contact.id, alert.rises, sent]) not in alert.escalated:
                 row = session.get_one(Alert, alert.id)
-                row.escalated = [*row.escalated, [contact.id, alert.rises]]
-            text = f"To {contact.name}"
-            session.add(AlertEvent(site_id=alert.site_id, number=alert.number, what=what, level=alert.level, text=text))
+                row.escalated = [*row.escalated, attempt]
+                event = {"number": row.number, "what": what, "level": row.level, "text": f"To {contact.name}"}
+                session.add(AlertEvent(site_id=row.site_id, **event))

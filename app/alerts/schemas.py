@@ -1,4 +1,3 @@
-from contextlib import suppress
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
@@ -114,10 +113,7 @@ class FeedOut(Out):
 
 
 def not_link_local(url: HttpUrl) -> HttpUrl:
-    link_local = False
-    with suppress(ValueError):  # a name, which is looked up before each message
-        link_local = webhooks.is_link_local((url.host or "").strip("[]"))
-    if link_local:
+    if webhooks.is_link_local(url.host or ""):  # a name is looked up before each message
         raise ValueError(f"this is {webhooks.LINK_LOCAL}")
     return url
 

@@ -79,7 +79,7 @@ class Alert(OfSite):
     shelved_rise: Mapped[int] = mapped_column(default=0)
     shelved_until: Mapped[datetime | None]
     closed_by: Mapped[str | None]
-    escalated: Mapped[list[Any]] = mapped_column(default=list)  # contact id and rise
+    escalated: Mapped[list[Any]] = mapped_column(default=list)  # each a contact's id, a rise, and whether it was sent
 
 
 class Keyed(OfSite):

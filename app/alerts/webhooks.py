@@ -45,9 +45,12 @@ def client() -> httpx2.Client:
     return httpx2.Client(timeout=TIMEOUT_S, verify=trust(), trust_env=False, follow_redirects=False)
 
 
-def is_link_local(address: str) -> bool:
-    """Controllers live on private networks, so those are allowed."""
-    parsed = ipaddress.ip_address(address)
+def is_link_local(host: str) -> bool:
+    """False for a name. Controllers live on private networks, so those are allowed."""
+    try:
+        parsed = ipaddress.ip_address(host.strip("[]"))
+    except ValueError:
+        return False
     return (getattr(parsed, "ipv4_mapped", None) or parsed).is_link_local
 
 
@@ -74,5 +77,5 @@ def send(http: httpx2.Client, webhook: Webhook, message: Message) -> tuple[bool,
         return False, f"no answer within {TIMEOUT_S:g} s"
     except (httpx2.ConnectError, OSError) as error:
         return False, f"no connection ({error})"
-    except httpx2.HTTPError:
+    except (httpx2.HTTPError, httpx2.InvalidURL):
         return False, "the connection broke, or it does not speak HTTP"

@@ -1,3 +1,4 @@
+from datetime import timedelta
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
@@ -6,7 +7,7 @@ from app.accounts.access import Admin, Member
 from app.alerts import api, outgoing_api, rules, service, what_if
 from app.alerts.schemas import MAX_REPLAYED, MAX_SHELVE_MINUTES, AlertFilter, DeliveryFilter
 from app.assets.service import assets
-from app.db import owned
+from app.db import now, owned
 from app.errors import NotFound
 from app.jobs.tables import Job
 from app.registry import service as registry
@@ -17,6 +18,7 @@ from frontend.figures import alerts as figures
 from frontend.shell import render
 
 SHOWN_CHANGES = 20
+USUAL_PERIOD = timedelta(days=30)
 router = APIRouter(prefix="/sites/{site_id}")
 menu.add("Watch", 10, "Alert board", "board")
 menu.add("Watch", 11, "Alert history", "alerts")
@@ -33,8 +35,9 @@ def board_page(request: Request, access: Member, db: Db) -> Response:
 
 @router.get("/alerts")
 def history_page(request: Request, access: Member, db: Db, wanted: Annotated[AlertFilter, Query()]) -> Response:
-    counted = api.get_statistics(access, db, wanted)
-    values = {"page": api.list_alerts(access, db, wanted), "figures": counted, "wanted": wanted}
+    since = wanted.since or (wanted.until or now().astimezone(access.site.zone).date()) - USUAL_PERIOD
+    counted = api.get_statistics(access, db, wanted.model_copy(update={"since": since}))
+    values = {"since": since, "page": api.list_alerts(access, db, wanted), "figures": counted, "wanted": wanted}
     return render(request, "alerts/history.html", access, chart=figures.minutes_stopped(counted), **values)
 
 

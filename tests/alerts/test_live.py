@@ -90,6 +90,7 @@ def test_a_sensor_that_talks_but_cannot_see_gives_no_coverage(farm):
 
     blinded_by(lambda: radar.post([sample("a", FAR, ago_s=3600)]).json()["late"], "3,600 s late")
     blinded_by(lambda: radar.post([sample("a", FAR, ago_s=-3600)]).status_code == 422, "in the future")
+    blinded_by(lambda: radar.post([sample("a", FAR) | {"timestamp": 12.5}]).status_code == 422, "days old")
     blinded_by(lambda: radar.post([{"track_id": "a", "\0": 1}]).status_code == 422, "samples.0")
     blinded_by(lambda: radar.client.post("live/samples", content=b" " * (4 << 20) + b"{}").status_code == 413, "MB")
     blinded_by(lambda: radar.client.post("live/heartbeat", json={"fault": "Fog"}).is_success, "a fault: Fog")

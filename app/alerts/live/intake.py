@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
+from itertools import compress
 from operator import attrgetter
 from typing import Annotated, Any, TypeVar
 
@@ -28,6 +29,7 @@ MAX_BYTES, MAX_SAMPLES = 4 << 20, 10_000  # in one post
 MAX_SAMPLES_PER_S, LEAST_COST = 20_000, 100  # for each sensor and process; a post counts as that many samples at least
 RATE_WINDOW_S = 10
 AHEAD_S = 2.0  # how far a sensor's clock may run ahead of ours
+OLDEST_DAYS = 7
 REACH_M = {"stereo": 1000.0, "camera": 1000.0, "radar": 10_000.0, "logger": 100_000.0}  # until an admin sets it
 
 Measure = Annotated[float, Field(ge=0, le=1e9)]
@@ -104,11 +106,11 @@ def receive_samples(access: Access, body: bytes) -> Receipt:
         given = parsed(SamplesIn, body).samples
         spend(feed.sensor_id, len(given), received_s)
         rows = located(given, access.site, feed.sensor, received_s)
-    usable = np.isfinite(rows[:, samples.POSITION]).all(axis=1)
-    names, rows = [sample.track_id for sample, kept in zip(given, usable, strict=True) if kept], rows[usable]
-    newest_s = float(rows[:, samples.TIME].max(initial=-math.inf)) if given else None
-    content = samples.packed(feed.sensor_id, names, rows)
-    store.append(store.posts, feed.site_id, received_s=received_s, newest_s=newest_s, **content)
+        usable = np.isfinite(rows[:, samples.POSITION]).all(axis=1)
+        names, rows = [sample.track_id for sample in compress(given, usable)], rows[usable]
+        newest_s = float(rows[:, samples.TIME].max(initial=-math.inf)) if given else None
+        content = samples.packed(feed.sensor_id, names, rows)
+        store.append(store.posts, feed.site_id, received_s=received_s, newest_s=newest_s, **content)
     late = int((received_s - rows[:, samples.TIME] > LATE_S).sum())
     return Receipt(accepted=len(rows), impossible=len(given) - len(rows), late=late)
 
@@ -143,8 +145,9 @@ def feed_of(access: Access) -> Feed:
 def refusals_logged(feed: Feed) -> Iterator[None]:
     try:
         yield
-    except WingwardError as error:
-        reason = "".join(filter(str.isprintable, str(error)))[:200]
+    except Exception as error:
+        reason = str(error) if isinstance(error, WingwardError) else "an error in Wingward"
+        reason = "".join(filter(str.isprintable, reason))[:200].rstrip(".")
         post = {"sensor_id": feed.sensor_id, "received_s": time.time(), "refusal": f"had a post refused: {reason}"}
         store.append(store.posts, feed.site_id, **post)
         raise
@@ -175,6 +178,10 @@ def located(given: list[Any], site: Site, sensor: Sensor, now_s: float) -> np.nd
     seconds = {moment: seconds_of(moment, site, now_s) for moment in {sample.timestamp for sample in given}}
     if (ahead_s := max(seconds.values(), default=0) - now_s) > AHEAD_S:
         raise BadInput(f"A sample is dated {ahead_s:,.0f} s in the future. Set the sensor's clock and time zone.")
+    if now_s - min(seconds.values(), default=now_s) > OLDEST_DAYS * 86_400:
+        raise BadInput(
+            f"A sample is over {OLDEST_DAYS} days old. Set the sensor's clock, or upload old tracks as a file."
+        )
     rows[:, samples.TIME] = [seconds[sample.timestamp] for sample in given]
     context = context_of(site, sensor)
     rows[:, samples.SENSOR] = context.sensor_m

@@ -97,7 +97,11 @@ class Picture(Out):
     def blinded(self, problem: str) -> "Picture":
         """What can still be said when this picture is no longer true: its stops stand, and nothing is clear."""
         tiles = [tile.blinded(problem) for tile in self.assets]
-        alerts = [alert.model_copy(update={"entry_s": None, "clears_in_s": None}) for alert in self.alerts]
+        alerts = [
+            alert.model_copy(update={"entry_s": None, "clears_in_s": None})
+            for alert in self.alerts
+            if alert.level != "clear"
+        ]
         return self.model_copy(update={"problem": problem, "assets": tiles, "alerts": alerts, "tracks": []})
 
 

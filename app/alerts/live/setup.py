@@ -3,6 +3,7 @@
 import functools
 import gc
 import zlib
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from datetime import timedelta
 from typing import Any
@@ -69,11 +70,7 @@ def load(site_id: int) -> Setup:
         rows, sensors = assets.assets(session, site_id), live_sensors(session, site_id)
         webhooks = list(session.scalars(select(Webhook).filter_by(site_id=site_id).order_by(Webhook.name)))
         version = registry.active(session, site_id, ModelKind.TRACKS)
-        recent = or_(Alert.cleared_at.is_(None), Alert.cleared_at > now() - timedelta(seconds=RETURNED_S))
-        acted_on = or_(Alert.acknowledged_rise > 0, Alert.shelved_rise > 0, Alert.closed_by.is_not(None))
-        marks = {
-            row.number: row for row in session.scalars(select(Alert).filter_by(site_id=site_id).where(recent, acted_on))
-        }
+        marks = {alert.number: alert for alert in acted_on(session, site_id)}
     model, model_name = live_model(version), registry.name_of(ModelKind.TRACKS, version)
     guard = Guard([row.zone for row in rows], config.rules, model.cascade if model else None)
     reaches = {sensor_id: (sensor.x_m, sensor.y_m, sensor.reach_m) for sensor_id, sensor in sensors.items()}
@@ -94,6 +91,13 @@ def load(site_id: int) -> Setup:
         for row, zone in zip(rows, guard.assets, strict=True)
     ]
     return Setup(config, armed, guarded, layout_of(rows), sensors, webhooks, model_name, guard, marks)
+
+
+def acted_on(session: Session, site_id: int) -> Iterator[Alert]:
+    marked = or_(Alert.acknowledged_rise > 0, Alert.shelved_rise > 0, Alert.closed_by.is_not(None))
+    # Two queries, since with an OR SQLite reads the site's whole history.
+    for recent in (Alert.cleared_at.is_(None), Alert.cleared_at > now() - timedelta(seconds=RETURNED_S)):
+        yield from session.scalars(select(Alert).filter_by(site_id=site_id).where(recent, marked))
 
 
 def layout_of(rows: list[Asset]) -> int:
