@@ -8,7 +8,7 @@ from app.alerts.live.picture import WORDS, Attention
 from app.alerts.rules import Config
 from app.alerts.tables import Kind
 from app.assets.schemas import AssetOut
-from app.assets.service import MAX_ASSETS
+from app.science.conflict.zones import MAX_ASSETS
 from app.tracks.schemas import Day, PathOut
 from app.web import Id, In, Name, Note, Out, Window
 

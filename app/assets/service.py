@@ -11,10 +11,8 @@ from app.assets.schemas import Imported, Position, RunwayIn, TurbineIn
 from app.assets.tables import Asset
 from app.errors import BadInput, Conflict
 from app.science.conflict import zones as shapes
+from app.science.conflict.zones import MAX_ASSETS, MAX_DISTANCE_M
 from app.sites.tables import Site
-
-MAX_ASSETS = 1000  # the largest wind farms have about 600 turbines
-MAX_DISTANCE_M = 100_000  # farther than this, a coordinate is mistyped or belongs to another site
 
 
 def assets(session: Session, site_id: int) -> list[Asset]:
