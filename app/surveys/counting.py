@@ -34,7 +34,6 @@ from app.surveys.tables import IS_COUNTED, UNNAMED, Basis, Frame, OfSurvey, Revi
 MANY_TO_CUT = 10  # frames; the crops of fewer are cut quickly enough when they are first shown
 FRAMES_PER_TRANSACTION, SIGHTINGS_PER_TRANSACTION = 100, 2000
 FEW_FRAMES = 10  # with more, the map shows each at under half its preview's size
-NOWHERE = {"animal_id": None, "latitude": None, "longitude": None}
 
 
 def update_survey(run: Run) -> None:
@@ -145,19 +144,23 @@ def _count(survey: Survey, progress: Progress) -> list[dict[str, Any]]:
         pin=np.array([row.pin for row in rows], dtype=int),
     )
     merged = merge(sightings, tags, placements, progress)
-    degrees = np.c_[merged.latitude, merged.longitude].round(7)
-    animals, found = defaultdict(list), dict[int, dict[str, Any]]()
-    for index in np.flatnonzero(np.isfinite(merged.latitude)):
-        animals[merged.animal[index]].append(index)
-    for indices in animals.values():
-        animal_id = _best([rows[index] for index in indices]).id
-        found |= {
-            rows[index].id: dict(zip(NOWHERE, (animal_id, *degrees[index].tolist()), strict=True)) for index in indices
-        }
-    changed = [
-        row.id for row in rows if any(getattr(row, key) != value for key, value in found.get(row.id, NOWHERE).items())
-    ]
-    return [{"id": sighting_id, **found.get(sighting_id, NOWHERE)} for sighting_id in (*changed, *dropped)]
+    members, changes = defaultdict(list), [_located(sighting_id) for sighting_id in dropped]
+    for row, animal, latitude in zip(rows, merged.animal, merged.latitude, strict=True):
+        if np.isfinite(latitude):
+            members[animal].append(row)
+    animal_ids = {animal: _best(group).id for animal, group in members.items()}
+    degrees = np.c_[merged.latitude, merged.longitude].round(7).tolist()
+    for row, animal, (latitude, longitude) in zip(rows, merged.animal, degrees, strict=True):
+        found = _located(row.id, animal_ids[animal], latitude, longitude) if np.isfinite(latitude) else _located(row.id)
+        if found != _located(row.id, row.animal_id, row.latitude, row.longitude):
+            changes.append(found)
+    return changes
+
+
+def _located(
+    sighting_id: int, animal_id: int | None = None, latitude: float | None = None, longitude: float | None = None
+) -> dict[str, Any]:
+    return {"id": sighting_id, "animal_id": animal_id, "latitude": latitude, "longitude": longitude}
 
 
 def _best(sightings: Sequence[Row[Any]]) -> Row[Any]:

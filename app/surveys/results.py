@@ -41,9 +41,8 @@ def species_in_use(session: Session, site_id: int) -> list[str]:
     """The species that this site's surveys look for, in an order that is the same on every page."""
     first = [species.name for species in site_species(session, site_id)[:STARTING_SPECIES]]
     seen = select(Sighting.species).where(Sighting.site_id == site_id, IS_COUNTED, Sighting.species != UNNAMED)
-    return list(
-        dict.fromkeys([*first, *session.scalars(seen.group_by(Sighting.species).order_by(func.min(Sighting.id)))])
-    )
+    found = session.scalars(seen.group_by(Sighting.species).order_by(func.min(Sighting.id)))
+    return list(dict.fromkeys([*first, *found]))
 
 
 def area_ha(survey: Survey) -> float:
@@ -52,21 +51,19 @@ def area_ha(survey: Survey) -> float:
 
 def runways(session: Session, site_id: int) -> dict[str, shapely.Polygon]:
     """Each runway's pavement, in the site's metres."""
-    return {
-        zone.name: shapely.LineString([(zone.x1_m, zone.y1_m), (zone.x2_m, zone.y2_m)]).buffer(
-            zone.width_m / 2, cap_style="flat"
-        )
-        for zone in zones(session, site_id)
-        if isinstance(zone, Runway)
-    }
+
+    def pavement(runway: Runway) -> shapely.Polygon:
+        centre_line = shapely.LineString([(runway.x1_m, runway.y1_m), (runway.x2_m, runway.y2_m)])
+        return centre_line.buffer(runway.width_m / 2, cap_style="flat")
+
+    return {zone.name: pavement(zone) for zone in zones(session, site_id) if isinstance(zone, Runway)}
 
 
 def animals(session: Session, survey: Survey) -> list[Animal]:
     """Those on the map, each at its best sighting."""
     own = Sighting.survey_id == survey.id
-    times_seen = dict(
-        session.execute(select(Sighting.animal_id, func.count()).where(own).group_by(Sighting.animal_id)).all()
-    )
+    counting = select(Sighting.animal_id, func.count()).where(own).group_by(Sighting.animal_id)
+    times_seen = dict(session.execute(counting).all())
     columns = Sighting.id, Sighting.species, Sighting.state, Sighting.latitude, Sighting.longitude
     query = select(*columns, Frame.id, Frame.name).join(Frame).where(own, IS_ANIMAL, IS_COUNTED)
     rows = session.execute(query.order_by(Sighting.id)).all()
@@ -101,11 +98,9 @@ def could_be(session: Session, animal: Sighting, frame_ids: Collection[int]) -> 
 def tallies(session: Session, survey: Survey) -> dict[str, Tally]:
     """By species, for those that the survey has. Runways and change are left to `results`."""
     placed, found = Sighting.animal_id.is_not(None), dict[str, Tally]()
-    query = select(Sighting.species, Sighting.state, placed, func.count()).group_by(
-        Sighting.species, Sighting.state, placed
-    )
-    counted = query.where(Sighting.survey_id == survey.id, IS_COUNTED, IS_ANIMAL | ~placed)
-    for species, state, on_map, count in session.execute(counted):
+    kinds = Sighting.species, Sighting.state, placed
+    counted = select(*kinds, func.count()).where(Sighting.survey_id == survey.id, IS_COUNTED, IS_ANIMAL | ~placed)
+    for species, state, on_map, count in session.execute(counted.group_by(*kinds)):
         tally = found.setdefault(species, Tally(species=species))
         setattr(tally, state if on_map else f"unplaced_{state}_sightings", count)
     return found
@@ -119,28 +114,33 @@ def compared_with(session: Session, survey: Survey, chosen_id: int | None = None
     return next((other for other in session.scalars(earlier.limit(50)) if other.areas), None)
 
 
-def _was_searched(session: Session, survey: Survey, found: dict[str, Tally]) -> bool:
+def _was_searched(session: Session, survey: Survey) -> bool:
     """Whether it is on the map and anyone has looked at it. Frames alone say nothing of the animals."""
     checked = exists().where(Frame.survey_id == survey.id, Frame.checked_by.is_not(None))
-    return bool(survey.areas and (found or session.scalar(select(checked))))
+    boxed = exists().where(Sighting.survey_id == survey.id, IS_COUNTED)
+    return bool(survey.areas and session.scalar(select(checked | boxed)))
+
+
+def _add_change(rows: list[Tally], hectares: float, before: dict[str, Tally], hectares_before: float) -> None:
+    """While either survey has animals to review, a fall in the confirmed count would be a false all-clear."""
+    for row in rows:
+        then = before.get(row.species, Tally(species=row.species))
+        if not (row.unreviewed or then.unreviewed):
+            row.confirmed_change = row.confirmed - then.confirmed
+            row.confirmed_per_ha_change = row.confirmed / hectares - then.confirmed / hectares_before
 
 
 def results(session: Session, survey: Survey, against: Survey | None, on_map: Sequence[Animal]) -> Results:
-    own, before = tallies(session, survey), tallies(session, against) if against else {}
-    rows = {name: own.get(name, Tally(species=name)) for name in [*species_in_use(session, survey.site_id), *own]}
-    for animal in on_map:
-        if animal.runway_m is not None and (row := rows.get(animal.species)):
-            row.nearest_runway_m = (
-                animal.runway_m if row.nearest_runway_m is None else min(row.nearest_runway_m, animal.runway_m)
-            )
-    comparable = against and _was_searched(session, survey, own) and _was_searched(session, against, before)
-    for row in rows.values() if (hectares := area_ha(survey)) else ():
-        row.confirmed_per_ha, row.unreviewed_per_ha = row.confirmed / hectares, row.unreviewed / hectares
-        then = before.get(row.species, Tally(species=row.species))
-        # While either survey has animals to review, a fall in the confirmed count would be a false all-clear.
-        if against and comparable and not (row.unreviewed or then.unreviewed):
-            row.confirmed_change = row.confirmed - then.confirmed
-            row.confirmed_per_ha_change = row.confirmed_per_ha - then.confirmed / area_ha(against)
+    own, hectares = tallies(session, survey), area_ha(survey)
+    names = dict.fromkeys([*species_in_use(session, survey.site_id), *own])
+    rows = [own.get(name, Tally(species=name)) for name in names]
+    for row in rows:
+        distances_m = [one.runway_m for one in on_map if one.species == row.species and one.runway_m is not None]
+        row.nearest_runway_m = min(distances_m, default=None)
+        if hectares:
+            row.confirmed_per_ha, row.unreviewed_per_ha = row.confirmed / hectares, row.unreviewed / hectares
+    if against and _was_searched(session, survey) and _was_searched(session, against):
+        _add_change(rows, hectares, tallies(session, against), area_ha(against))
 
     frames = select(Frame.basis, func.count(), func.count(Frame.checked_by)).where(Frame.survey_id == survey.id)
     by_basis = session.execute(frames.group_by(Frame.basis)).all()
@@ -152,5 +152,5 @@ def results(session: Session, survey: Survey, against: Survey | None, on_map: Se
         frames_by_basis=dict.fromkeys(Basis, 0) | {Basis(basis): count for basis, count, _ in by_basis if basis},
         area_ha=hectares,
         candidates=session.scalar(select(func.count()).where(Sighting.survey_id == survey.id, IS_CANDIDATE)) or 0,
-        species=list(rows.values()),
+        species=rows,
     )

@@ -2,7 +2,7 @@
 
 import { call } from "../api.js";
 import { $, $$, isTyping, toast } from "../dom.js";
-import { save } from "../tracks/saving.js";
+import { save } from "../saving.js";
 import { SURVEY_API } from "./survey.js";
 
 export const patch = (edits, options) => call("PATCH", `${SURVEY_API}/sightings`, { edits, ...options });

@@ -1,7 +1,7 @@
 // Offers files to the survey, then sends what it lacks of each, a few at a time and a piece at a time.
 
 import { call, upload } from "../api.js";
-import { $, $$ } from "../dom.js";
+import { $, $$, onDrop } from "../dom.js";
 import { goOn } from "../forms.js";
 import { SURVEY_API } from "./survey.js";
 
@@ -114,16 +114,8 @@ for (const input of $$("[type=file]", zone)) {
     input.value = "";
   };
 }
-// The whole page takes the drop: a near miss would otherwise make the browser open the file.
-document.ondragover = (event) => {
-  event.preventDefault();
-  zone.classList.add("over");
-};
-document.ondragleave = () => zone.classList.remove("over");
-document.ondrop = (event) => {
-  event.preventDefault();
-  zone.classList.remove("over");
-  const entries = [...event.dataTransfer.items].map((item) => item.webkitGetAsEntry()).filter(Boolean);
+onDrop(zone, ({ items }) => {
+  const entries = [...items].map((item) => item.webkitGetAsEntry()).filter(Boolean);
   if (entries.length) enqueue(Promise.all(entries.map(filesUnder)).then((found) => found.flat()));
-};
+});
 window.onbeforeunload = (event) => (waitingDrops ? event.preventDefault() : undefined);

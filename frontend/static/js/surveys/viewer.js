@@ -2,7 +2,7 @@
 
 import { call } from "../api.js";
 import { $, $$, isTyping, token, words } from "../dom.js";
-import { saved } from "../tracks/saving.js";
+import { saved } from "../saving.js";
 import { bindControls, History, patch } from "./editing.js";
 import { Stage } from "./stage.js";
 import { SURVEY_PAGE } from "./survey.js";
