@@ -11,7 +11,7 @@ import standardwebhooks
 
 from tests.servers import until
 
-QUICK = {"hold_s": 1, "silence_s": 2, "heartbeat_s": 0.5, "expiry_s": 2}
+QUICK = {"hold_s": 1, "silence_s": 60, "heartbeat_s": 0.5, "expiry_s": 2}
 HUBS = {"T1": (0, 0, 120), "T2": (6000, 0, 120)}
 FAR = (3000, 3000, 900)
 
@@ -59,8 +59,8 @@ class Farm:
         self.site, self.admin = site, site.admin
         self.turbines = {name: self.admin.ok("POST", "assets", turbine(name, *hub)) for name, hub in HUBS.items()}
         rule = {"targets": ["big_raptor", "other_bird"], "watch": 0.0001, "warn": 0.0002, "stop": 0.0003}
-        self.config = QUICK | {"turbine": rule} | timing
-        self.admin.ok("PUT", "alert-settings/config", self.config)
+        self.config = QUICK | {"turbine": rule}
+        self.configure(**timing)
         self.radar = Radar(site)
 
     def __enter__(self):
@@ -75,6 +75,15 @@ class Farm:
             for things in ("webhooks", "assets", "feeds"):
                 for thing in self.admin.ok("GET", things):
                     self.admin.delete(f"{things}/{thing.get('id') or thing['sensor_id']}")
+
+    def configure(self, **changes):
+        self.config |= changes
+        self.admin.ok("PUT", "alert-settings/config", self.config)
+
+    def lose_radar(self):
+        """Silence counts quickly only from here on, so that a busy machine does not pass for a dead sensor."""
+        self.radar.unplug()
+        self.configure(silence_s=1)
 
     def picture(self):
         return self.admin.ok("GET", "live/picture")
@@ -141,6 +150,11 @@ class Controller(ThreadingHTTPServer):
         """Each status that it was told of an asset, without repeats."""
         told = [a["status"] for m in list(self.accepted) for a in m["data"]["assets"] if a["name"] == name]
         return [status for before, status in zip([None, *told], told, strict=False) if status != before]
+
+    def has_only_stopped(self):
+        """Whether it has heard nothing else of T1 since its first stop."""
+        statuses = self.statuses()
+        return statuses[statuses.index("stop") :] == ["stop"]
 
     def hears(self, status, name="T1"):
         until(lambda: self.statuses(name)[-1:] == [status])

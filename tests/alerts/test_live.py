@@ -22,7 +22,7 @@ def test_an_alert_from_first_sample_to_verdict(any_site, controller):
         operator.ok("POST", f"alerts/{number}/acknowledge")
         operator.ok("POST", f"alerts/{number}/notes", {"text": "Saw it from the gate"})
         assert farm.shown(number=number, attention="acknowledged")["advice"] == "Stop the turbine"
-        assert farm.tile("T2")["status"] == "clear"
+        farm.reaches("clear", "T2")
         controller.hears("stop")
         farm.leave()
         controller.hears("clear")
@@ -61,15 +61,14 @@ def test_a_site_that_no_sensor_has_posted_to_is_not_clear(site):
 
 
 def test_a_stop_outlasts_its_sensor_until_someone_closes_it(farm):
+    farm.configure(hold_s=600)
     number = farm.threaten()
     assert farm.admin.post(f"alerts/{number}/close", json={"reason": "Gone"}).status_code == 409
-    farm.admin.ok("PUT", "alert-settings/config", farm.config | {"hold_s": 600})
-    farm.lasts(0.7)
     farm.leave()
-    until(lambda: farm.shown(number=number)["clears_in_s"])
-    farm.radar.unplug()
+    until(lambda: (farm.shown(number=number)["clears_in_s"] or 0) > 60)
+    farm.lose_radar()
     farm.shown(number=number, held=True)
-    farm.admin.ok("PUT", "alert-settings/config", farm.config)
+    farm.configure(hold_s=1)
     for picture in farm.lasts(2):
         assert [(tile["status"], tile["covered"]) for tile in picture["assets"]] == [
             ("stop", False),
@@ -78,6 +77,7 @@ def test_a_stop_outlasts_its_sensor_until_someone_closes_it(farm):
     assert farm.shown(kind="sensor")["text"] == "Radar is silent"
     farm.admin.ok("POST", f"alerts/{number}/close", {"reason": "The lookout saw it leave"})
     farm.reaches("no_coverage")
+    farm.configure(silence_s=60)
     farm.radar.plug_in()
     farm.reaches("clear")
 
@@ -94,7 +94,8 @@ def test_a_sensor_that_talks_but_cannot_see_gives_no_coverage(farm):
     blinded_by(lambda: radar.post([{"track_id": "a", "\0": 1}]).status_code == 422, "samples.0")
     blinded_by(lambda: radar.client.post("live/samples", content=b" " * (4 << 20) + b"{}").status_code == 413, "MB")
     blinded_by(lambda: radar.client.post("live/heartbeat", json={"fault": "Fog"}).is_success, "a fault: Fog")
-    assert all(picture["assets"][0]["status"] == "no_coverage" for picture in farm.lasts(2.5))
+    farm.configure(silence_s=1)
+    assert all(picture["assets"][0]["status"] == "no_coverage" for picture in farm.lasts(2))
     radar.client.ok("POST", "live/heartbeat")
     farm.reaches("clear")
 

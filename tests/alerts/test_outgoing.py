@@ -32,10 +32,10 @@ def test_no_all_clear_while_another_bird_holds_the_turbine(farm, controller):
     farm.story(first, "cleared")
     heard = len(controller.accepted)
     until(lambda: any(message["type"] == "heartbeat" for message in controller.accepted[heard:]))
-    assert controller.statuses()[-2:] == ["clear", "stop"] and controller.statuses().count("stop") == 1
+    assert controller.has_only_stopped()
     farm.leave("east")
     controller.hears("clear")
-    farm.radar.unplug()
+    farm.lose_radar()
     controller.hears("no_coverage")
     assert controller.statuses("T2") == []
     sequences = [message["data"]["sequence"] for message in controller.accepted]

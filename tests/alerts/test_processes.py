@@ -20,7 +20,7 @@ def moved(farm, server):
 def test_a_second_process_takes_over_alerts_and_open_tracks(request, launch, controller, database):
     urls = {"database_url": request.getfixturevalue("server_urls")()["database_url"]} if database == "postgres" else {}
     first = launch(live_lease_s=2, **urls)
-    with Farm(first.new_site(), hold_s=3, silence_s=5) as farm:
+    with Farm(first.new_site(), hold_s=3) as farm:
         second = launch(live_lease_s=2, **urls)
         controller.connect(farm.admin)
         farm.arm()
@@ -34,7 +34,7 @@ def test_a_second_process_takes_over_alerts_and_open_tracks(request, launch, con
         farm.story(number, "resumed")
         assert farm.shown(number=number, attention="acknowledged")["level"] == "stop"
         assert farm.tile()["alerts"] == [number]
-        assert controller.statuses()[-1] == "stop" and controller.statuses().count("stop") == 1
+        assert controller.has_only_stopped()
         farm.leave()
         controller.hears("clear")
         sequences = [message["data"]["sequence"] for message in controller.accepted]
