@@ -34,11 +34,14 @@ STEPS = math.ceil((MAX_LEAD_S + MAX_DELAY_S) / STEP_S)
 LEAST_SPEED_M_S = 10.0  # a bird that hangs in the wind or perches can be off at once
 TURN_FADE_S, CLIMB_FADE_S = 12.0, 25.0
 TURN_SPREAD_RAD_S, TURN_HOLD_S = 0.23, 4.0
+STRAIGHTNESS_EDGES, WANDERS = (0.9, 0.98), (1.1, 0.85, 0.55)  # a bird that has held its course tends to hold it
+VARIETY = 0.7  # some flights wander this much less than that, and some this much more
 HEADING_SPREAD_RAD = 0.15
 SPEED_SPREAD, SPEED_HOLD_S = 0.12, 10.0
 CLIMB_SPREAD_M_S, CLIMB_SPREAD_PER_LIFT, CLIMB_HOLD_S = 1.0, 0.4, 12.0
 BLUR_M, BLUR_M_S = 3.0, 0.6  # a near miss counts in part, which stands for the flights between those of the fan
 NEGLIGIBLE_BLURS = 10.0
+REACH, RANGE_SIGMAS = 1.2, 3.0  # no flight gets much farther than this times the expected one, plus its range error
 
 
 @dataclass(frozen=True)
@@ -56,18 +59,21 @@ def entries(course: Course, assets: Sequence[Asset], delay_s: np.ndarray) -> Ent
     steps = math.ceil(horizon_s.max(initial=0) / STEP_S)
     speed = np.maximum(abs(course.velocity_m_s), LEAST_SPEED_M_S)
     stride, rise = _expected_steps(course, speed, steps)
+    speed_m_s = np.hypot(speed, course.climb_m_s)
+    reach_m = REACH * speed_m_s * steps * STEP_S + RANGE_SIGMAS * np.linalg.norm(course.range_error_m, axis=1)
     probability, gap_m = _fly(
         np.array([_packed(asset) for asset in assets], np.float32).reshape(-1, 8),
         horizon_s,
         course.position_m.astype(np.float32),
         course.range_error_m.astype(np.float32),
-        course.velocity_m_s == 0,
+        np.where(course.velocity_m_s == 0, len(WANDERS), np.digitize(course.straightness, STRAIGHTNESS_EDGES)),
+        reach_m,
         stride.astype(np.complex64),
         rise.astype(np.float32),
         (CLIMB_SPREAD_M_S + CLIMB_SPREAD_PER_LIFT * course.lift_m_s).astype(np.float32),
         *_fan(),
     )
-    soonest_s = np.maximum(gap_m, 0) / np.hypot(speed, course.climb_m_s)[:, None]
+    soonest_s = np.maximum(gap_m, 0) / speed_m_s[:, None]
     return Entries(np.where(gap_m <= 0, 1, probability), gap_m, soonest_s)
 
 
@@ -93,10 +99,11 @@ def _expected_steps(course: Course, speed_m_s: np.ndarray, steps: int) -> tuple[
 
 
 @cache
-def _fan() -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+def _fan() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """How each flight departs from the expected one. It is the same every time, so that a replay gives what live did.
 
-    A factor on each stride and a climb, both (steps, flights); a range error, and a heading for when none is known.
+    Gives a factor on each stride (manners, steps, flights), a climb (steps, flights) and a range error (flights).
+    The manners are WANDERS, then one for a track whose heading is not known.
     """
     # Multiples of the square roots of primes cover the possibilities more evenly than random numbers do.
     primes = [n for n in range(2, 2000) if all(n % d for d in range(2, math.isqrt(n) + 1))][: 3 * STEPS + 2]
@@ -106,10 +113,11 @@ def _fan() -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         _wander(draws[2 + n :: 3], hold_s) for n, hold_s in enumerate((TURN_HOLD_S, SPEED_HOLD_S, CLIMB_HOLD_S))
     )
     heading = HEADING_SPREAD_RAD * draws[0] + TURN_SPREAD_RAD_S * STEP_S * (turn.cumsum(axis=0) - turn / 2)
-    factor = np.exp(1j * heading + SPEED_SPREAD * speed)
+    heading *= 1 + VARIETY * np.tile(np.linspace(-1, 1, FLIGHTS // 2), 2)
+    factors = [np.exp(1j * wander * heading + SPEED_SPREAD * speed) for wander in WANDERS]
     compass = np.exp(2j * np.pi * np.arange(FLIGHTS) / FLIGHTS)
-    singles = (STEP_S * climb).astype(np.float32), draws[1].astype(np.float32)
-    return factor.astype(np.complex64), *singles, compass.astype(np.complex64)
+    factors = np.array([*factors, abs(factors[0]) * compass], np.complex64)
+    return factors, (STEP_S * climb).astype(np.float32), draws[1].astype(np.float32)
 
 
 def _wander(draws: np.ndarray, hold_s: float) -> np.ndarray:
@@ -152,19 +160,18 @@ def _fly(
     horizon_s: np.ndarray,
     position_m: np.ndarray,
     range_error_m: np.ndarray,
-    any_heading: np.ndarray,
+    manner: np.ndarray,
+    reach_m: np.ndarray,
     stride_m: np.ndarray,
     rise_m: np.ndarray,
     climb_spread: np.ndarray,
     fan_factor: np.ndarray,
     fan_climb: np.ndarray,
     fan_range: np.ndarray,
-    compass: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     probability, gap_now = np.zeros(horizon_s.shape), np.empty(horizon_s.shape)
     fan = np.empty((stride_m.shape[1] + 1, 3, FLIGHTS), np.float32)
-    here = np.empty((3, 1), np.float32)
-    gap, before, closest = np.empty(FLIGHTS, np.float32), np.empty(FLIGHTS, np.float32), np.empty(FLIGHTS, np.float32)
+    here, gap = np.empty((3, 1), np.float32), np.empty(1, np.float32)
     for track in range(len(position_m)):
         for axis in range(3):
             here[axis, 0] = position_m[track, axis]
@@ -172,28 +179,33 @@ def _fly(
                 fan[0, axis, n] = position_m[track, axis] + range_error_m[track, axis] * fan_range[n]
         for step in range(len(fan) - 1):
             stride, rise, spread = stride_m[track, step], rise_m[track, step], climb_spread[track]
+            factor = fan_factor[manner[track], step]
             for n in range(FLIGHTS):
-                move = stride * fan_factor[step, n]
-                if any_heading[track]:
-                    move *= compass[n]
+                move = stride * factor[n]
                 fan[step + 1, 0, n] = fan[step, 0, n] + move.real
                 fan[step + 1, 1, n] = fan[step, 1, n] + move.imag
                 fan[step + 1, 2, n] = fan[step, 2, n] + rise + spread * fan_climb[step, n]
         for zone in range(len(zones)):
-            _gaps(zones[zone], here, gap[:1])
-            gap_now[track, zone] = gap[0]
-            horizon = horizon_s[track, zone]
-            for step in range(math.ceil(horizon / STEP_S) + 1):
-                _gaps(zones[zone], fan[step], gap)
-                overshoot = np.float32(max(step - horizon / STEP_S, 0))
-                per_blur = np.float32(1 / (BLUR_M + BLUR_M_S * min(step * STEP_S, horizon)))
-                for n in range(FLIGHTS):
-                    if step == 0:
-                        closest[n] = gap[n] * per_blur
-                    else:
-                        closest[n] = min(closest[n], (gap[n] + overshoot * (before[n] - gap[n])) * per_blur)
-                    before[n] = gap[n]
-            for blurs in closest:
-                if blurs < NEGLIGIBLE_BLURS:
-                    probability[track, zone] += 1 / (1 + math.exp(blurs)) / FLIGHTS
+            _gaps(zones[zone], here, gap)
+            gap_now[track, zone], horizon = gap[0], horizon_s[track, zone]
+            if gap[0] < reach_m[track] + NEGLIGIBLE_BLURS * (BLUR_M + BLUR_M_S * horizon):
+                probability[track, zone] = _share_entering(zones[zone], fan, horizon)
     return probability, gap_now
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _share_entering(zone: np.ndarray, fan: np.ndarray, horizon_s: float) -> float:
+    gap, before = np.zeros(FLIGHTS, np.float32), np.zeros(FLIGHTS, np.float32)
+    closest = np.full(FLIGHTS, NEGLIGIBLE_BLURS, np.float32)
+    for step in range(math.ceil(horizon_s / STEP_S) + 1):
+        gap, before = before, gap
+        _gaps(zone, fan[step], gap)
+        overshoot = np.float32(max(step - horizon_s / STEP_S, 0))
+        per_blur = np.float32(1 / (BLUR_M + BLUR_M_S * min(step * STEP_S, horizon_s)))
+        for n in range(FLIGHTS):
+            closest[n] = min(closest[n], (gap[n] + overshoot * (before[n] - gap[n])) * per_blur)
+    entering = 0.0
+    for blurs in closest:
+        if blurs < NEGLIGIBLE_BLURS:
+            entering += 1 / (1 + math.exp(blurs))
+    return entering / FLIGHTS

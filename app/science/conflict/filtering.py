@@ -10,6 +10,7 @@ from app.science.flight.tracks import Tracks
 PAST_S = 16  # older samples would carry next to no weight
 # How fast the weight of the past fades, chosen on recorded flights with 2 m of noise.
 VELOCITY_MEMORY_S, TURN_MEMORY_S, CLIMB_MEMORY_S, LIFT_MEMORY_S = 1.5, 2.5, 5.0, 15.0
+STRAIGHT_S = 10  # half a wide circle
 LIFT_SPAN_S = 4  # over a shorter time, the noise of a height hides a slow climb
 USUAL_LIFT_M_S = 1.0
 RANGE_MANOEUVRE_M2_S3 = 16.0  # a circling bird's speed along the line of sight changes by 4 m/s in a second
@@ -25,6 +26,7 @@ class Course:
     measured: np.ndarray  # whether a second has been seen; until then its rates are 0
     velocity_m_s: np.ndarray  # complex
     turn_rad_s: np.ndarray  # anticlockwise
+    straightness: np.ndarray  # of its recent flight, from 0 to 1; low until it has been seen for a while
     climb_m_s: np.ndarray
     lift_m_s: np.ndarray  # how fast it has lately been rising or sinking, either way
     range_error_m: np.ndarray  # (tracks, 3): one standard error, along the line of sight
@@ -44,7 +46,7 @@ def course_of(tracks: Tracks) -> Course:
     error_m = sight * np.nan_to_num(tracks.range_sigma_m[tracks.offsets[1:] - 1, None])
     climb = _fading_mean(-np.diff(height), CLIMB_MEMORY_S)
     velocity = _fading_mean(turned, VELOCITY_MEMORY_S)
-    return Course(past_m[:, 0], ~np.isnan(height[:, 1]), velocity, turn, climb, lift, error_m)
+    return Course(past_m[:, 0], ~np.isnan(height[:, 1]), velocity, turn, _straightness(stride), climb, lift, error_m)
 
 
 def steadied(tracks: Tracks) -> Tracks:
@@ -74,6 +76,12 @@ def _each_second(tracks: Tracks) -> np.ndarray:
     past_m = np.stack([np.interp(wanted_s, clock_s, axis) for axis in tracks.position_m.T], axis=-1)
     past_m[ago_s > seen_s[:, None] + 0.1] = np.nan
     return past_m
+
+
+def _straightness(stride_m: np.ndarray) -> np.ndarray:
+    lately = stride_m[:, :STRAIGHT_S]
+    share = abs(np.nansum(lately, axis=1)) / np.maximum(np.nansum(abs(lately), axis=1), 1e-9)
+    return np.where(np.isfinite(lately).sum(axis=1) < STRAIGHT_S // 2, 0, share)
 
 
 def _fading_mean(values: np.ndarray, memory_s: float) -> np.ndarray:
