@@ -9,6 +9,7 @@ import polars as pl
 from app.errors import BadInput
 from app.formats.cells import numbers, texts
 from app.formats.flags import flags
+from app.formats.headers import key
 from app.formats.table import Table, listed, read_table
 from app.science.conflict.zones import CORRIDOR_M, DEFAULT_LEAD_S, MAX_ASSETS, MAX_DISTANCE_M, Asset, Runway, Turbine
 from app.science.geodesy import GROUND_RANGE_M, Origin
@@ -90,8 +91,8 @@ def _nearest_airport(table: Table, origin: Origin | None) -> Table:
         table = table.filter(~flags(table, closed).strict().fill_null(False))
     table = table.filter(~texts(table, table.require("le_ident")).values.str.starts_with("H").fill_null(False))
     nearest = int(np.nanargmin(_distances_m(table, ENDS[0], origin)))
-    airport = texts(table, table.require("airport_ident")).values
-    return table.filter(airport.eq_missing(airport[nearest]))
+    airport = [key(ident or "") for ident in texts(table, table.require("airport_ident")).values]
+    return table.filter(pl.Series(airport) == airport[nearest])
 
 
 def _distances_m(table: Table, place: Place, origin: Origin | None) -> np.ndarray:

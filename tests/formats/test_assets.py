@@ -45,11 +45,12 @@ def test_the_open_runways_of_the_nearest_airport_are_taken(read):
         "1,HERE,150,0,9,0,-0.01,300,27,0,0.01,400",
         "2,HERE,,1,18,,,,36,,,",
         "3,HERE,50,0,H1,,,,,,,",
+        "6,Here.,150,0,04,0.01,0.01,,22,0.02,0.02,",
         "4,NEXT,150,0,09,0.05,-0.01,300,27,0.05,0.01,300",
         "5,FAR,,0,N,,,,S,,,",
     )
-    (runway,) = read(OURAIRPORTS + "\n".join(rows))
-    assert runway.name == "09/27"
+    runway, other = read(OURAIRPORTS + "\n".join(rows))
+    assert (runway.name, other.name) == ("09/27", "04/22")
     assert (runway.length_m, runway.width_m, runway.ground_m) == pytest.approx((2226.4, 45.72, 6.68), abs=0.05)
 
 

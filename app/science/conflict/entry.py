@@ -114,9 +114,9 @@ def _fan() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     )
     heading = HEADING_SPREAD_RAD * draws[0] + TURN_SPREAD_RAD_S * STEP_S * (turn.cumsum(axis=0) - turn / 2)
     heading *= 1 + VARIETY * np.tile(np.linspace(-1, 1, FLIGHTS // 2), 2)
-    factors = [np.exp(1j * wander * heading + SPEED_SPREAD * speed) for wander in WANDERS]
+    headed = [np.exp(1j * wander * heading + SPEED_SPREAD * speed) for wander in WANDERS]
     compass = np.exp(2j * np.pi * np.arange(FLIGHTS) / FLIGHTS)
-    factors = np.array([*factors, abs(factors[0]) * compass], np.complex64)
+    factors = np.array([*headed, abs(headed[0]) * compass], np.complex64)
     return factors, (STEP_S * climb).astype(np.float32), draws[1].astype(np.float32)
 
 

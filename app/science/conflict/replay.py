@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from app.progress import Progress, silent
+from app.progress import Progress, part, silent
 from app.science.conflict.open_tracks import Batch, OpenTrack
 from app.science.conflict.rules import Level
 from app.science.conflict.step import Guard, step
@@ -13,6 +13,7 @@ from app.science.flight.tracks import Tracks
 
 TICK_S = 0.25  # how often the imagined sensor posts
 SAMPLES_AT_ONCE = 200_000  # bounds memory
+TICKS_PER_REPORT = 1000
 LEAST_SHARE = 0.05  # of the risk that earns a watch; less is not recorded
 
 
@@ -34,10 +35,9 @@ class Risks:
 def replay(tracks: Tracks, guard: Guard, progress: Progress = silent) -> Risks:
     guard = replace(guard, alone=True)
     found: list[tuple[np.ndarray, ...]] = [(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0), np.empty(0))]
-    for rows, part in tracks.in_parts(SAMPLES_AT_ONCE):
-        numbers = np.arange(len(tracks))[rows]
-        progress(numbers[0] / len(tracks), "Replaying tracks")
-        found += [(numbers[track], *rest) for track, *rest in _together(part, guard)]
+    for rows, some in tracks.in_parts(SAMPLES_AT_ONCE):
+        watch = part(progress, rows.start / len(tracks), rows.stop / len(tracks))
+        found += [(rows.start + track, *rest) for track, *rest in _together(some, guard, watch)]
     track, asset, age_s, risk = map(np.concatenate, zip(*found, strict=True))
     order = np.lexsort((age_s, asset, track))
     return Risks(track[order], asset[order], (tracks.start_s[track] + age_s)[order], risk[order])
@@ -54,7 +54,7 @@ def raised(risks: Risks, guard: Guard) -> tuple[Risks, np.ndarray]:
     return Risks(risks.track[rows], risks.asset[rows], risks.time_s[rows], risks.risk[rows]), level[order]
 
 
-def _together(tracks: Tracks, guard: Guard) -> Iterator[tuple[np.ndarray, ...]]:
+def _together(tracks: Tracks, guard: Guard, progress: Progress) -> Iterator[tuple[np.ndarray, ...]]:
     """Starts all the tracks at time 0, so that each step judges many. Yields track, asset, age and risk."""
     owner = tracks.owner
     tracks = replace(tracks, time_s=tracks.time_s - tracks.start_s[owner])
@@ -62,7 +62,10 @@ def _together(tracks: Tracks, guard: Guard) -> Iterator[tuple[np.ndarray, ...]]:
     tick_s = np.ceil(tracks.time_s.round(3) / TICK_S) * TICK_S
     order = np.argsort(tick_s, kind="stable")
     state: dict[Hashable, OpenTrack] = {}
-    for samples in np.split(order, np.flatnonzero(np.diff(tick_s[order])) + 1):
+    ticks = np.split(order, np.flatnonzero(np.diff(tick_s[order])) + 1)
+    for done, samples in enumerate(ticks):
+        if done % TICKS_PER_REPORT == 0:
+            progress(done / len(ticks), "Replaying tracks")
         which, first, counts = np.unique(owner[samples], return_index=True, return_counts=True)
         keys, now_s = which.tolist(), tick_s[samples[0]]
         batch = Batch(keys, tracks.take(which, counts, samples[first] - tracks.offsets[which]))

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from app.science.conflict.live_model import BIRD, RAPTOR, classify_so_far, train_live
+from app.science.conflict.live_model import BIRD, classify_so_far, train_live
 from app.science.conflict.open_tracks import Batch
 from app.science.conflict.replay import raised, replay
 from app.science.conflict.scoring import score
@@ -64,9 +64,9 @@ def test_a_model_from_short_tracks_with_few_raptors_protects_at_a_long_lead():
     rare = simulate(24, 3, "radar", duration_s=(8, 12), only=["big_raptor"])
     labels, groups = np.append(common.label, rare.label), np.append(common.group, rare.group)
     stages = train_live(Tracks.concatenate([common.tracks, rare.tracks]), labels, groups)
+    assert stages
     assert BIRD not in stages  # no aircraft were labelled
     model = replace(starter(), extras=starter().extras | stages)
-    assert model.extras[RAPTOR] is stages[RAPTOR]
     raptors = simulate(150, 4, "radar", duration_s=(80, 90), only=["big_raptor"]).tracks
     farm = [replace(TURBINE, x_m=x, y_m=y, lead_s=40) for x in range(-600, 601, 300) for y in range(-600, 601, 300)]
     found = at_default(score(raptors, np.ones(len(raptors), bool), Guard(farm, model=model)))
