@@ -8,8 +8,8 @@ from app.errors import BadInput
 
 
 def flight(name, label, north_m):
-    """East at 12 m/s, climbing through hub height as it reaches x = 0 after 40 s."""
-    return [f"{name},2026-05-20T12:00:{s:02}Z,{12 * (s - 40)},{north_m},{80 + s},{label}" for s in range(45)]
+    """East at 12 m/s, reaching x = 0 at hub height after 40 s. Too sparse to classify, so a target."""
+    return [f"{name},2026-05-20T12:00:{s:02}Z,{12 * (s - 40)},{north_m},{80 + s},{label}" for s in range(0, 45, 5)]
 
 
 @pytest.fixture
@@ -28,7 +28,7 @@ def test_replay_prints_each_level_once_and_the_stop_a_lead_time_before_entry(run
     assert [(row["track_id"], row["asset"], row["level"]) for row in rows] == [
         ("near", "T1", level) for level in ("watch", "warn", "stop")
     ]
-    assert "2026-05-20T12:00:10Z" < rows[-1]["raised_at"] <= "2026-05-20T12:00:23Z"  # it enters at 33 s
+    assert "2026-05-20T12:00:05Z" < rows[-1]["raised_at"] <= "2026-05-20T12:00:23Z"  # it enters at 33 s
 
 
 def test_replay_of_a_quiet_sky_prints_no_rows(run):

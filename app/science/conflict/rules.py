@@ -41,7 +41,9 @@ class Rule:
 
 @dataclass(frozen=True)
 class Rules:
-    turbine: Rule = Rule((BIG_RAPTOR,), watch=0.00025, warn=0.001, stop=0.0025)
+    """The stop for turbines comes from cross-validation (docs/methods/alerts.md). Runways have had no such data."""
+
+    turbine: Rule = Rule((BIG_RAPTOR,), watch=0.0002, warn=0.0007, stop=0.002)
     runway: Rule = Rule(BIRDS, watch=0.04, warn=0.15, stop=0.35, by_size_and_flock=True)
 
     def of(self, asset: Asset) -> Rule:

@@ -8,7 +8,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from app.science.conflict.entry import Entries, entries, expected_path_m
+from app.science.conflict.entry import entries, expected_path_m
 from app.science.conflict.filtering import PAST_S, Course, course_of, steadied
 from app.science.conflict.live_model import KNOWN_AFTER_S, RAPTOR_SHARE, classify_so_far
 from app.science.conflict.open_tracks import WINDOW_S, Batch, OpenTracks, advance, latest
@@ -20,6 +20,7 @@ from app.science.flight.tracks import AIRCRAFT, BIG_RAPTOR, OTHER_BIRD, UNCLASSI
 PATH_S = 10.0  # drawn on the plan view; further on, the fan is too wide for one line to mean much
 CLOSE_M = 25.0  # to a zone: about what a bird covers before its class can be told
 DOUBT_POWER = 1.5  # by cross-validation: a probable non-target that is sure to enter counts for less than its odds
+UNDILUTED_LEAD_S = 10.0  # in this time a bird flies about as far as a rotor's zone reaches
 FASTEST_BIRD_M_S = 45.0  # over the ground, in level flight with a gale behind it
 FLOCK_M, FLOCK_M_S = 60.0, 10.0  # flock-mates differ by less than this in place and velocity
 LARGE_AREA_M2 = 0.25  # a goose or a buzzard, which weighs in full
@@ -87,14 +88,16 @@ def _assess(state: OpenTracks, guard: Guard) -> Assessments:
     flock = np.arange(len(tracks)) if guard.alone else _flocks(course, label != AIRCRAFT)
     flock_size = np.bincount(flock)[flock]
     hazard = _size_weight(tracks, p_raptor) * flock_size
-    young = tracks.end_s - start_s < KNOWN_AFTER_S
+    # A track that is about to be classified is only watched until then, unless it is too close to wait for.
+    can_wait = (tracks.end_s - start_s < KNOWN_AFTER_S)[:, None] & (entry.gap_m > CLOSE_M)
+    exposure = np.minimum(entry.probability * [_dilution(asset) for asset in guard.assets], 1)
 
-    risk, level = np.empty(entry.gap_m.shape), np.empty(entry.gap_m.shape, np.int8)
+    risk, level = np.empty(exposure.shape), np.empty(exposure.shape, np.int8)
     at_runway = np.array([isinstance(asset, Runway) for asset in guard.assets], bool)
+    exposure[np.ix_(_may_be_aircraft(course, label), at_runway)] = 0
     for rule, columns in ((guard.rules.turbine, ~at_runway), (guard.rules.runway, at_runway)):
-        risk[:, columns] = _risk(rule, entry, p_bird, p_raptor, hazard, young)[:, columns]
-        if columns is at_runway:
-            risk[np.ix_(_may_be_aircraft(course, label), columns)] = 0
+        found = exposure[:, columns] * _weight(rule, p_bird, p_raptor, hazard)[:, None]
+        risk[:, columns] = np.where(can_wait[:, columns], np.minimum(found, rule.watch), found)
         level[:, columns] = rule.level(risk[:, columns])
 
     velocity = np.column_stack([course.velocity_m_s.real, course.velocity_m_s.imag, course.climb_m_s])
@@ -103,14 +106,19 @@ def _assess(state: OpenTracks, guard: Guard) -> Assessments:
     return Assessments(list(state), *motion, label.tolist(), p_bird, p_raptor, flock, flock_size, *threats)
 
 
-def _risk(
-    rule: Rule, entry: Entries, p_bird: np.ndarray, p_raptor: np.ndarray, hazard: np.ndarray, young: np.ndarray
-) -> np.ndarray:
+def _dilution(asset: Asset) -> float:
+    """A longer lead spreads a bird's chances over more sky, so that any one rotor gets less of them.
+
+    Making up for that keeps about the same share of entries protected at every lead.
+    """
+    return 1 if isinstance(asset, Runway) else max(asset.lead_s / UNDILUTED_LEAD_S, 1) ** 2
+
+
+def _weight(rule: Rule, p_bird: np.ndarray, p_raptor: np.ndarray, hazard: np.ndarray) -> np.ndarray:
+    """How much of a target each track is, from 0 to 1. An unknown track is one in full."""
     targeted = (BIG_RAPTOR in rule.targets) * p_raptor + (OTHER_BIRD in rule.targets) * (1 - p_raptor)
     weight = np.nan_to_num((p_bird * targeted) ** DOUBT_POWER, nan=1)
-    risk = entry.probability * (weight * np.minimum(hazard, 1) if rule.by_size_and_flock else weight)[:, None]
-    # A track that is about to be classified is only watched until then, unless it is too close to wait for.
-    return np.where(young[:, None] & (entry.gap_m > CLOSE_M), np.minimum(risk, rule.watch), risk)
+    return weight * np.minimum(hazard, 1) if rule.by_size_and_flock else weight
 
 
 def _may_be_aircraft(course: Course, label: np.ndarray) -> np.ndarray:

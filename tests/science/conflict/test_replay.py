@@ -71,7 +71,7 @@ def test_a_model_from_short_tracks_with_few_raptors_protects_at_a_long_lead():
     farm = [replace(TURBINE, x_m=x, y_m=y, lead_s=40) for x in range(-600, 601, 300) for y in range(-600, 601, 300)]
     found = at_default(score(raptors, np.ones(len(raptors), bool), Guard(farm, model=model)))
     assert found.entries > 20
-    assert found.protected / found.entries > 0.85
+    assert found.protected / found.entries > 0.93
 
 
 def test_labels_that_mean_nothing_give_a_model_that_rules_no_bird_out():
