@@ -40,10 +40,12 @@ class OpenTrack:
 OpenTracks = Mapping[Hashable, OpenTrack]
 
 
-def advance(state: OpenTracks, batch: Batch | None, now_s: float) -> tuple[OpenTracks, Batch]:
+def advance(
+    state: OpenTracks, batch: Batch | None, now_s: float, close_after_s: float = CLOSE_AFTER_S
+) -> tuple[OpenTracks, Batch]:
     """The open tracks once `batch` has arrived, and the tracks that have finished."""
     tracks = dict(state)
-    finished = {key: tracks.pop(key) for key, track in state.items() if now_s - track.heard_s > CLOSE_AFTER_S}
+    finished = {key: tracks.pop(key) for key, track in state.items() if now_s - track.heard_s > close_after_s}
     if batch is not None:
         new = batch.tracks
         rows = np.column_stack([new.time_s, new.position_m, new.size_px, new.area_m2, new.range_sigma_m])

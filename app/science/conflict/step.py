@@ -11,7 +11,7 @@ from scipy.spatial import KDTree
 from app.science.conflict.entry import entries, expected_path_m
 from app.science.conflict.filtering import PAST_S, Course, course_of, steadied
 from app.science.conflict.live_model import KNOWN_AFTER_S, RAPTOR_SHARE, classify_so_far
-from app.science.conflict.open_tracks import WINDOW_S, Batch, OpenTracks, advance, latest
+from app.science.conflict.open_tracks import CLOSE_AFTER_S, WINDOW_S, Batch, OpenTracks, advance, latest
 from app.science.conflict.rules import Rule, Rules
 from app.science.conflict.zones import Asset, Runway
 from app.science.flight.cascade import Cascade
@@ -33,6 +33,7 @@ class Guard:
     rules: Rules = field(default_factory=Rules)
     model: Cascade | None = None  # without one, every track stays unknown and so is a target
     alone: bool = False  # judge each track as if there were no others
+    close_after_s: float = CLOSE_AFTER_S
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ def step(state: OpenTracks, batch: Batch | None, now_s: float, guard: Guard) -> 
 
     The state starts as `{}`. `open_tracks.advance` rebuilds it from past batches without judging them.
     """
-    state, finished = advance(state, batch, now_s)
+    state, finished = advance(state, batch, now_s, guard.close_after_s)
     state = _reclassified(state, guard.model)
     return state, _assess(state, guard), Batch(finished.keys, steadied(finished.tracks))
 
