@@ -23,7 +23,7 @@ def train(folder: Path, out: Path, partly_marked: bool) -> None:
     from app.formats.annotations import read_folder
     from app.formats.images import read_image
     from app.science.vision.boxes import as_boxes
-    from app.science.vision.detector_training import ReviewedFrame, train_detector
+    from app.science.vision.detector_training import THOROUGH, ReviewedFrame, train_detector
     from app.science.vision.model_files import save_detector
 
     annotated = [(frame.path, frame.boxes) for frame in read_folder(folder) if frame.boxes is not None]
@@ -38,7 +38,7 @@ def train(folder: Path, out: Path, partly_marked: bool) -> None:
         )
         for number, (path, boxes) in enumerate(annotated)
     ]
-    classes = save_detector(train_detector(frames, show_progress), out)["classes"]
+    classes = save_detector(train_detector(frames, THOROUGH, show_progress), out)["classes"]
     click.echo(f"Wrote a model of {', '.join(classes)} to {out}.", err=True)
 
 
@@ -62,8 +62,7 @@ def detect(folder: Path, model: Path | None) -> None:
         except WingwardError as error:
             unread.append(str(error))
             continue
-        sides, scores = found.boxes.round(1).tolist(), found.scores.astype(float).round(4).tolist()
-        rows += [(name, *box, *rest) for box, *rest in zip(sides, found.species, scores, strict=True)]
+        rows += [(name, *row) for row in found.rows()]
     schema = {"image": pl.String, **dict.fromkeys(SIDES, pl.Float64), "species": pl.String, "score": pl.Float64}
     print_csv(pl.DataFrame(rows, schema, orient="row"))
     if model is None:

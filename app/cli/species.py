@@ -103,7 +103,7 @@ def grid(folders: tuple[Path, ...], out: Path, estimate: bool, **axes: Any) -> N
     plan, files = Grid(**axes), list_crops([folder.resolve() for folder in folders])
     crops = read_crops(files)
     results = read_results(out, crops)
-    left = [trial for trial in plan.trials() if str(trial) not in results]
+    left = plan.left(results)
     click.echo(
         f"{len(left)} of {len(plan.trials())} trials to run: about {duration(estimate_s(crops, left))}.", err=True
     )

@@ -47,7 +47,8 @@ def write_report(folder: Path, grid: Grid, results: Mapping[str, Result], files:
             for algorithm, value, trials in table.rows
         ]
         lines += ["", f"## {table.title}", "", *_table(["Algorithm", table.heading, *measures], rows)]
-    best = max((results[str(trial)] for trial in grid.trials() if trial.recipe), key=lambda result: result.accuracy)
+    best = grid.best(results)
+    assert best, "every grid has a network"
     counts = [[name, *map(str, row)] for name, row in zip(best.classes, best.confusion, strict=True)]
     lines += ["", f"## The best network: {best.trial}", "", *_table(["True species", *best.classes, UNKNOWN], counts)]
     lines += ["", "## Its misclassified crops", ""]

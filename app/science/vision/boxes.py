@@ -18,6 +18,11 @@ class Found:
     species: list[str]
     scores: np.ndarray
 
+    def rows(self) -> list[tuple]:
+        """The four sides, species and score of each, as plain numbers of a useful precision."""
+        sides, scores = self.boxes.round(1).tolist(), self.scores.astype(float).round(4).tolist()
+        return [(*box, *rest) for box, *rest in zip(sides, self.species, scores, strict=True)]
+
 
 def as_boxes(rows: object) -> np.ndarray:
     return np.asarray(rows, np.float64).reshape(-1, 4)
@@ -41,7 +46,7 @@ def within(boxes: np.ndarray, image: np.ndarray) -> np.ndarray:
 
 def holds(boxes: np.ndarray, points: np.ndarray) -> np.ndarray:
     """(boxes, points): whether the box holds the point."""
-    return ((boxes[:, None, :2] <= points) & (points <= boxes[:, None, 2:])).all(2)
+    return np.all((boxes[:, None, :2] <= points) & (points <= boxes[:, None, 2:]), axis=2)
 
 
 def cut(image: np.ndarray, boxes: np.ndarray) -> list[np.ndarray]:

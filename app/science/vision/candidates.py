@@ -11,8 +11,8 @@ SIZES_PX = (24, 40, 64, 100)  # where the ground scale is not known
 SPOT_PX = 6  # each size is looked for in a copy of the frame where it is this large
 LEAST_SIZE_PX = 10
 NEIGHBOURHOOD_PX = 31
-LEAST_CONTRAST, EVEN_CONTRAST = 8.0, 15.0  # the second scores 0.5
-MOST_CANDIDATES = 100  # in one frame: a reviewer who needs more should mark a few and train
+LEAST_CONTRAST, EVEN_CONTRAST = 6.5, 15.0  # the second scores 0.5
+MOST_CANDIDATES = 150  # in one frame: a reviewer who needs more should mark a few and train
 
 
 def find_candidates(image: np.ndarray, metres_per_px: float | None = None) -> Found:

@@ -1,9 +1,11 @@
 """Learns a detector from reviewed frames, in a time and memory that do not grow with their number."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+import cv2
 import numpy as np
 from scipy.linalg import solve
 
@@ -14,18 +16,32 @@ from app.science.vision.detector import Check, Detector, Scale, crop_sizes
 from app.science.vision.embedding import MOST_PX, embed, pretrained_embedder
 from app.science.vision.heat_map import Finder
 from app.science.vision.heat_training import Scene, false_alarms, frozen, train_finder
+from app.science.vision.herds import gather
 from app.science.vision.naming import fit_namer, squared_distances
-from app.science.vision.pixels import resized
+from app.science.vision.pixels import coarsened, rescaled, resized
 from app.science.vision.species import SpeciesModel, embed_views
 
-MOST_FRAMES = 300
 WHOLE_FRAME_PIXELS = 100_000_000  # at the working scale. Of later frames only the ground about each box is kept
 WINDOW_PX = 160
 MOST_CROPS = 1500  # of animals, of rejected detections and of false alarms, each
-STEPS_PER_ANIMAL, LEAST_STEPS, MOST_STEPS = 10, 300, 1500
+HERDS, HERD_CROPS = 32, 0.3  # made-up herds, and the crops cut from them for each real one
+STEPS_PER_ANIMAL, LEAST_STEPS = 10, 300
 WIDEST_SIZE_RANGE = 4  # between the species that one scale serves
 SURELY_GROUND = 0.2  # on a frame that nobody has checked in full, anything hotter may be an unmarked animal
+# By the number of boxes learnt from, since a few leave both stages unsure: the best F1 on training frames left out.
+THRESHOLDS = {5: 0.25, 25: 0.4, 250: 0.5}
 KERNEL_FALL, RIDGE = 2.5, 0.1  # chosen on training frames left out
+
+
+@dataclass(frozen=True)
+class Effort:
+    """The most frames to read, and steps to train for."""
+
+    frames: int
+    steps: int
+
+
+QUICK, THOROUGH = Effort(16, 400), Effort(300, 1500)
 
 
 @dataclass(frozen=True)
@@ -44,31 +60,42 @@ class Lessons:
     """What is kept of the frames."""
 
     scenes: list[Scene] = field(default_factory=list)
+    herds: list[Scene] = field(default_factory=list)
     whole: list[tuple[ReviewedFrame, Scene, np.ndarray]] = field(default_factory=list)
     animals: list[np.ndarray] = field(default_factory=list)
     labels: list[tuple[str, str, np.ndarray]] = field(default_factory=list)  # species, animal and size of each
     rejected: list[np.ndarray] = field(default_factory=list)
 
+    def add_animals(
+        self, frame: ReviewedFrame, rows: np.ndarray, image: np.ndarray, boxes: np.ndarray, rng: np.random.Generator
+    ) -> None:
+        """Keeps crops of the frame's animals `rows`, which `image` shows in `boxes`."""
+        self.animals += _crops(image, _jittered(boxes, rng))
+        sizes = crop_sizes(boxes, frame.metres_per_px)
+        self.labels += [(frame.species[row], frame.animals[row], size) for row, size in zip(rows, sizes, strict=True)]
 
-def train_detector(frames: Sequence[ReviewedFrame], progress: Progress = silent) -> Detector:
+
+def train_detector(frames: Sequence[ReviewedFrame], effort: Effort = THOROUGH, progress: Progress = silent) -> Detector:
     if not any(len(frame.boxes) for frame in frames):
         raise BadInput("No frame has a box around an animal. Mark a few animals first.")
     rng = np.random.default_rng(0)
-    frames = _most_useful(frames, rng)
+    frames = [_without_doubles(frame) for frame in _most_useful(frames, rng)[: effort.frames]]
     scale = _scale(frames)
     # Before the long part, since the download may fail.
     embedder = pretrained_embedder(np.concatenate([crop_sizes(frame.boxes, None)[:, 0] for frame in frames]))
     lessons = _read(frames, scale, rng, part(progress, 0, 0.1))
-    steps = int(np.clip(STEPS_PER_ANIMAL * len(lessons.animals), LEAST_STEPS, MOST_STEPS))
-    finder = frozen(train_finder(lessons.scenes, steps, rng, part(progress, 0.1, 0.8)))
+    marks = sum(len(frame.boxes) for frame in frames)
+    steps = int(np.clip(STEPS_PER_ANIMAL * marks, LEAST_STEPS, effort.steps))
+    finder = frozen(train_finder(lessons.scenes, lessons.herds, steps, rng, part(progress, 0.1, 0.8)))
     ground = embed(embedder, lessons.rejected + _mistakes(finder, lessons, part(progress, 0.8, 0.9)))
     views = int(np.clip(MOST_CROPS // 3 // len(lessons.animals), 2, 16))
-    vectors = embed_views(embedder, lessons.animals, views, rng, part(progress, 0.9, 1))
+    vectors = embed_views(embedder, lessons.animals, views, _another_flight, part(progress, 0.9, 1))
     species, animals, sizes = map(np.array, zip(*lessons.labels, strict=True))
     named = (species != UNKNOWN) | (species == UNKNOWN).all()
     namer, accuracy = fit_namer(vectors[named], sizes[named], species[named].tolist(), animals[named].tolist())
     check = _fit_check(np.concatenate(vectors), ground)
-    return Detector(scale, finder, check, SpeciesModel(embedder, namer, accuracy))
+    threshold = float(np.interp(np.log(marks), np.log(list(THRESHOLDS)), list(THRESHOLDS.values())))
+    return Detector(scale, finder, check, SpeciesModel(embedder, namer, accuracy), threshold)
 
 
 def _most_useful(frames: Sequence[ReviewedFrame], rng: np.random.Generator) -> list[ReviewedFrame]:
@@ -79,7 +106,13 @@ def _most_useful(frames: Sequence[ReviewedFrame], rng: np.random.Generator) -> l
         dealt[kind := (frozenset(frame.species), frame.complete, len(frame.rejected) > 0)] += 1
         return dealt[kind]
 
-    return sorted((frames[index] for index in rng.permutation(len(frames))), key=turn)[:MOST_FRAMES]
+    return sorted((frames[index] for index in rng.permutation(len(frames))), key=turn)
+
+
+def _without_doubles(frame: ReviewedFrame) -> ReviewedFrame:
+    """A box rejected for being a second one on an animal must not teach that the animal is ground."""
+    on_animal = holds(frame.boxes, centres(frame.rejected)).any(0) | holds(frame.rejected, centres(frame.boxes)).any(1)
+    return replace(frame, rejected=frame.rejected[~on_animal])
 
 
 def _scale(frames: Sequence[ReviewedFrame]) -> Scale:
@@ -99,6 +132,7 @@ def _read(frames: Sequence[ReviewedFrame], scale: Scale, rng: np.random.Generato
     lessons, pixels = Lessons(), 0
     counts = Counter(species for frame in frames for species in frame.species)
     rejections = sum(len(frame.rejected) for frame in frames)
+    herds_a_frame = math.ceil(HERDS / sum(len(frame.boxes) > 0 for frame in frames))
     for done, frame in enumerate(frames):
         progress(done / len(frames), "Reading frames")
         odds = [MOST_CROPS / len(counts) / counts[species] for species in frame.species]
@@ -115,10 +149,15 @@ def _read(frames: Sequence[ReviewedFrame], scale: Scale, rng: np.random.Generato
             lessons.whole.append((frame, scene, factors))
         else:
             lessons.scenes += [_window(scene, centre) for centre in centres(np.vstack([boxes, rejected]) * factors)]
-        lessons.animals += _crops(image, _jittered(boxes, rng))
+        lessons.add_animals(frame, chosen, image, boxes, rng)
         lessons.rejected += _crops(image, rejected)
-        sizes = crop_sizes(boxes, frame.metres_per_px)
-        lessons.labels += [(frame.species[n], frame.animals[n], size) for n, size in zip(chosen, sizes, strict=True)]
+        for _ in range(herds_a_frame if len(boxes) and len(lessons.herds) < HERDS else 0):
+            picture, herd, rows = gather(image, frame.boxes, frame.species, rng)
+            small, in_small = rescaled(picture, factors[0])
+            species = [frame.species[row] for row in rows]
+            lessons.herds.append(Scene(small, herd * in_small, species, as_boxes([]), frame.complete))
+            shown = rng.permutation(len(rows))[: math.ceil(HERD_CROPS * len(boxes) / herds_a_frame)]
+            lessons.add_animals(frame, rows[shown], picture, herd[shown], rng)
     return lessons
 
 
@@ -140,6 +179,11 @@ def _jittered(boxes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 def _crops(image: np.ndarray, boxes: np.ndarray) -> list[np.ndarray]:
     return [resized(crop, MOST_PX, MOST_PX) if len(crop) > MOST_PX else crop for crop in cut(image, boxes)]
+
+
+def _another_flight(crop: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """The crop from up to twice as high, in slightly other light."""
+    return cv2.transform(coarsened(crop, rng.uniform(0.5, 1.3)), np.diag(rng.lognormal(0, 0.04, 3)))
 
 
 def _mistakes(finder: Finder, lessons: Lessons, progress: Progress) -> list[np.ndarray]:

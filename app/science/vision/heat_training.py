@@ -17,7 +17,8 @@ from app.science.vision.heat_map import ANIMAL_PX, CELL_PX, Finder, propose
 from app.science.vision.tensors import as_input, device, freeze, place, quick_arithmetic
 
 PATCH_PX = 80
-ANIMAL_PATCHES, MISTAKE_PATCHES, GROUND_PATCHES = 12, 6, 6  # in each step
+BATCH = 24
+ANIMAL_PATCHES, HERD_PATCHES, MISTAKE_PATCHES = 10, 3, 6  # of a batch; the rest are plain ground
 LEARNING_RATE = 6e-3
 MINING_AT = (0.25, 0.6)  # shares of the steps after which whole frames are searched for mistakes
 MISTAKES_PER_MEGAPIXEL = 20
@@ -36,10 +37,9 @@ class Scene:
     complete: bool  # every animal has a box
 
 
-Spot = tuple[Scene, np.ndarray]
-
-
-def train_finder(scenes: Sequence[Scene], steps: int, rng: np.random.Generator, progress: Progress) -> Finder:
+def train_finder(
+    scenes: Sequence[Scene], herds: Sequence[Scene], steps: int, rng: np.random.Generator, progress: Progress
+) -> Finder:
     with torch.random.fork_rng([]):
         torch.manual_seed(rng.integers(1 << 31))
         finder = Finder()
@@ -49,6 +49,7 @@ def train_finder(scenes: Sequence[Scene], steps: int, rng: np.random.Generator, 
     animals = [(scene, centre) for scene in scenes for centre in centres(scene.boxes)]
     counts = Counter(species := [name for scene in scenes for name in scene.species])
     animal_odds = np.array([counts[name] ** -0.5 for name in species])  # a rare species is not drowned out
+    crowded = [(herd, centre) for herd in herds for centre in centres(herd.boxes)]
     ground_odds = np.array([scene.image.size for scene in scenes])
     mistakes = [(scene, centre) for scene in scenes for centre in centres(scene.rejected)]
     for step in range(steps):
@@ -59,11 +60,11 @@ def train_finder(scenes: Sequence[Scene], steps: int, rng: np.random.Generator, 
             for scene in filter(lambda scene: scene.complete, scenes):
                 share = math.ceil(MISTAKES_PER_MEGAPIXEL * scene.image.size / 3e6)
                 mistakes += [(scene, centre) for centre in centres(false_alarms(trial, scene, share)[0])]
-        spots = _draw(animals, animal_odds, ANIMAL_PATCHES, rng)
-        spots += _draw(mistakes, np.ones(len(mistakes)), MISTAKE_PATCHES, rng) if mistakes else []
-        for scene in _draw(scenes, ground_odds, ANIMAL_PATCHES + MISTAKE_PATCHES + GROUND_PATCHES - len(spots), rng):
+        spots = _draw(animals, ANIMAL_PATCHES, rng, animal_odds)
+        spots += _draw(crowded, HERD_PATCHES, rng) + _draw(mistakes, MISTAKE_PATCHES, rng)
+        for scene in _draw(scenes, BATCH - len(spots), rng, ground_odds):
             spots.append((scene, rng.random(2) * scene.image.shape[1::-1]))
-        images, targets = zip(*(_patch(*spot, rng) for spot in spots), strict=True)
+        images, targets = zip(*(_patch(scene, spot, rng) for scene, spot in spots), strict=True)
         with quick_arithmetic():
             maps = finder(as_input(np.stack(images)))
         optimiser.zero_grad()
@@ -85,13 +86,17 @@ def false_alarms(finder: Finder, scene: Scene, most: int) -> tuple[np.ndarray, n
     return boxes[wrong], heat[wrong]
 
 
-def _draw(items: Sequence, odds: np.ndarray, count: int, rng: np.random.Generator) -> list:
-    return [items[index] for index in rng.choice(len(items), count, p=odds / odds.sum())]
+def _draw(items: Sequence, count: int, rng: np.random.Generator, odds: np.ndarray | None = None) -> list:
+    shares = None if odds is None else odds / odds.sum()
+    return [items[index] for index in rng.choice(len(items), count if items else 0, p=shares)]
 
 
 def _patch(scene: Scene, spot: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """The ground about `spot` turned, zoomed and relit at random, and the maps wanted for it."""
-    angle, zoom = rng.uniform(0, 2 * np.pi), np.exp(rng.uniform(-ZOOM, ZOOM))
+    """The ground about `spot` turned, zoomed and relit at random, and its maps: those of `_targets`, then how much
+    each cell's size counts."""
+    square = rng.random() < 0.5  # only a quarter turn leaves a box exact, so only those teach sizes
+    angle = np.pi / 2 * (rng.integers(4) if square else rng.uniform(0, 4))
+    zoom = np.exp(rng.uniform(-ZOOM, ZOOM))
     turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]]) * (1, rng.choice((-1, 1)))
     linear = zoom * turn
     shift = PATCH_PX * rng.uniform(0.25, 0.75, 2) - linear @ spot
@@ -104,7 +109,8 @@ def _patch(scene: Scene, spot: np.ndarray, rng: np.random.Generator) -> tuple[np
     near = (np.abs(at - PATCH_PX / 2) < PATCH_PX * 0.6).all(1)
     # The box of the ellipse that the first box held, once turned.
     extent = np.sqrt(extents(scene.boxes[near]) ** 2 @ linear.T**2)
-    return image, _targets(at[near], extent, scene.complete)
+    maps = _targets(at[near], extent, scene.complete)
+    return image, np.concatenate([maps, maps[:1] * square])
 
 
 def _targets(at: np.ndarray, extent: np.ndarray, complete: bool) -> np.ndarray:
@@ -127,5 +133,5 @@ def _loss(maps: Tensor, targets: Tensor) -> Tensor:
     heat, counts = targets[:, 0], targets[:, 3]
     surprise = nn.functional.binary_cross_entropy_with_logits(maps[:, 0], heat, reduction="none")
     heat_error = counts * surprise * (maps[:, 0].sigmoid() - heat) ** 2
-    size_error = heat * (maps[:, 1:] - targets[:, 1:3]).abs().sum(1)
-    return (heat_error.sum() + 0.1 * size_error.sum()) / heat.sum().clamp(min=1)
+    size_error = targets[:, 4] * (maps[:, 1:] - targets[:, 1:3]).abs().sum(1)
+    return (heat_error.sum() + 0.2 * size_error.sum()) / heat.sum().clamp(min=1)

@@ -42,7 +42,9 @@ def load_species(folder: Path) -> SpeciesModel | PaperModel:
 def save_detector(detector: Detector, folder: Path) -> dict[str, Any]:
     entries, arrays = _pack_species(detector.species)
     arrays |= _weights("finder", detector.finder) | {f"check/{k}": array for k, array in vars(detector.check).items()}
-    return write(folder, "survey", VERSION, entries | {"scale": asdict(detector.scale)}, arrays)
+    return write(
+        folder, "survey", VERSION, entries | {"scale": asdict(detector.scale), "threshold": detector.threshold}, arrays
+    )
 
 
 def load_detector(folder: Path) -> Detector:
@@ -50,7 +52,9 @@ def load_detector(folder: Path) -> Detector:
         freeze(finder := Finder())
         finder.load_state_dict(_state("finder", arrays))
         check = Check(**under("check", arrays))
-        return Detector(Scale(**manifest["scale"]), finder, check, _unpack_species(manifest, arrays))
+        return Detector(
+            Scale(**manifest["scale"]), finder, check, _unpack_species(manifest, arrays), manifest["threshold"]
+        )
 
 
 def _pack_species(model: SpeciesModel) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
@@ -62,7 +66,9 @@ def _pack_species(model: SpeciesModel) -> tuple[dict[str, Any], dict[str, np.nda
 
 
 def _unpack_species(manifest: dict[str, Any], arrays: Arrays) -> SpeciesModel:
-    parts = {name: manifest[name] for name in ("classes", "sharpness", "unlike")} | under("namer", arrays)
+    parts: dict[str, Any] = {name: manifest[name] for name in ("classes", "sharpness", "unlike")} | under(
+        "namer", arrays
+    )
     embedder = embedder_from(manifest["side_px"], _state("embedder", arrays))
     return SpeciesModel(embedder, Namer(**parts), manifest["accuracy"])
 

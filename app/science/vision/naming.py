@@ -13,6 +13,7 @@ from app.science.vision.boxes import UNKNOWN
 FOLDS = 5
 UNLIKE = 2.0  # times the usual squared distance of a held-out crop from its class; 1 in 100 reaches 1.6
 SIZE_FREEDOM = 4  # Student's t, so that a wrong flying height cannot overrule what the crop looks like
+PIXEL_TRUST = 0.5  # a size in pixels also depends on the flying height
 LEAST_SIZE_SPREAD = 0.12  # of the log size: boxes are not drawn more exactly
 SHARPNESSES = np.geomspace(0.003, 0.5, 30)
 
@@ -95,5 +96,5 @@ def _distances(namer: Namer, vectors: np.ndarray) -> np.ndarray:
 def _size_evidence(namer: Namer, sizes: np.ndarray) -> np.ndarray:
     """Log likelihoods (crops, classes) of the size on the ground; or in pixels, unless all have a size in metres."""
     z = (np.log(sizes)[:, None] - namer.log_sizes) / namer.size_spread
-    z = np.where(np.isnan(z[..., 1]).any(1, keepdims=True), z[..., 0], z[..., 1])
-    return -(SIZE_FREEDOM + 1) / 2 * np.log1p(z**2 / SIZE_FREEDOM)
+    in_pixels, in_metres = np.moveaxis(-(SIZE_FREEDOM + 1) / 2 * np.log1p(z**2 / SIZE_FREEDOM), 2, 0)
+    return np.where(np.isnan(in_metres).any(1, keepdims=True), PIXEL_TRUST * in_pixels, in_metres)

@@ -11,6 +11,11 @@ def resized(image: np.ndarray, width: int, height: int) -> np.ndarray:
     return cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA if height < len(image) else cv2.INTER_CUBIC)
 
 
+def coarsened(image: np.ndarray, factor: float) -> np.ndarray:
+    """With no more than `factor` of its detail."""
+    return rescaled(image, factor)[0] if factor < 1 else image
+
+
 def turned(crop: np.ndarray, view: int) -> np.ndarray:
     """One of the eight turns and flips, all equally likely from above. View 0 is the crop itself."""
     return np.ascontiguousarray(np.rot90(crop.swapaxes(0, 1) if view % 2 else crop, view // 2))

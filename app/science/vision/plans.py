@@ -1,8 +1,12 @@
 """The drone paper's grid of experiments: which runs it takes, and its Tables 3 to 6 from their results."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
+from typing import Literal
+
+Network = Literal["cnn", "resnet18", "resnet34"]
+Augmentation = Literal["none", "rotation", "flip"]
 
 NETWORKS = {"cnn": "CNN", "resnet18": "ResNet-18", "resnet34": "ResNet-34"}
 AUGMENTATIONS = {"none": "no augmentation", "rotation": "random rotation", "flip": "horizontal flip"}
@@ -84,6 +88,14 @@ class Grid:
 
     def trials(self) -> list[Trial]:
         return list(dict.fromkeys(trial for table in self.tables() for *_, trials in table.rows for trial in trials))
+
+    def left(self, done: Container[str]) -> list[Trial]:
+        return [trial for trial in self.trials() if str(trial) not in done]
+
+    def best(self, results: Mapping[str, Result]) -> Result | None:
+        """Of the paper's networks, the most accurate so far."""
+        known = [results[str(trial)] for trial in self.trials() if trial.recipe and str(trial) in results]
+        return max(known, key=lambda result: result.accuracy, default=None)
 
 
 def runs(trials: Iterable[Trial]) -> list[list[Trial]]:

@@ -1,6 +1,6 @@
 """The default species model: frozen embeddings and a namer, learnt in seconds from ten crops a class."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -11,8 +11,11 @@ from app.science.vision.embedding import Embedder, embed, pretrained_embedder
 from app.science.vision.naming import Namer, fit_namer, name
 from app.science.vision.pixels import turned
 
-RELIGHT = 0.3  # the largest change of log brightness in a training view; each colour moves a quarter as much
+TINT = 0.7  # of the way from a crop's own ground colour to the other's
+RELIGHT = 0.2  # the largest change of log brightness
 NAMING_VIEWS = (0, 1, 4, 5)
+
+Vary = Callable[[np.ndarray, np.random.Generator], np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -36,18 +39,31 @@ class SpeciesModel:
 
 def train_species(crops: Crops, progress: Progress = silent) -> SpeciesModel:
     embedder = pretrained_embedder(crops.sizes[:, 0])
-    vectors = embed_views(embedder, crops.images, 2, np.random.default_rng(0), progress)
+    vectors = embed_views(embedder, crops.images, 2, _tinter(crops.images), progress)
     return SpeciesModel(embedder, *fit_namer(vectors, crops.sizes, crops.species, crops.animals))
 
 
+def _tinter(images: Sequence[np.ndarray]) -> Vary:
+    """Tints a crop towards another's ground. Each species is often shot on its own terrain, which must not name it."""
+
+    def ground(image: np.ndarray) -> np.ndarray:
+        return np.median(np.concatenate([image[0], image[-1], image[:, 0], image[:, -1]]), axis=0) + 1
+
+    def tinted(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        return cv2.transform(image, np.diag((ground(images[int(rng.integers(len(images)))]) / ground(image)) ** TINT))
+
+    return tinted
+
+
 def embed_views(
-    embedder: Embedder, images: Sequence[np.ndarray], views: int, rng: np.random.Generator, progress: Progress
+    embedder: Embedder, images: Sequence[np.ndarray], views: int, vary: Vary, progress: Progress
 ) -> np.ndarray:
-    """(crops, views, 768): each crop as it is, and then turned and relit at random."""
+    """(crops, views, 768): each crop as it is, and then varied, relit and turned at random."""
+    rng = np.random.default_rng(0)
 
     def varied(image: np.ndarray) -> np.ndarray:
-        gain = np.exp(RELIGHT * (rng.uniform(-1, 1) + rng.uniform(-0.25, 0.25, 3)))
-        return turned(cv2.transform(image, np.diag(gain)), int(rng.integers(1, 8)))
+        relit = cv2.convertScaleAbs(vary(image, rng), alpha=np.exp(rng.uniform(-RELIGHT, RELIGHT)))
+        return turned(relit, int(rng.integers(1, 8)))
 
     every = [varied(image) if view else image for image in images for view in range(views)]
     return embed(embedder, every, progress).reshape(len(images), views, -1)

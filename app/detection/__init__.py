@@ -1,0 +1,1 @@
+"""Finding and naming the animals in surveys, and learning to from their review."""
