@@ -60,8 +60,10 @@ def risk_matrix(session: Session, site: Site, last_day: date | None) -> RiskMatr
         tally.by_year[number] += count
         tally.damaging += count * (damage in DAMAGING)
         assessments[assessment] += count
-    animals = seen.surveyed(session, window, names)
-    for species, what, count in seen.by_species(session, window, animals):
+    # Where old strikes have pulled the window into the past, what the site sees now still belongs beside them.
+    seen_in = window if last_day else Period(site, window_years(today(site))[0][0], today(site))
+    animals = seen.surveyed(session, seen_in, names)
+    for species, what, count in seen.by_species(session, seen_in, animals):
         tallies[names.unified(species)].seen[what] += count
 
     first, last = session.execute(select(func.min(Strike.day), func.max(Strike.day)).filter_by(site_id=site.id)).one()
@@ -71,12 +73,13 @@ def risk_matrix(session: Session, site: Site, last_day: date | None) -> RiskMatr
     return RiskMatrix.model_validate(
         {
             "years": years,
+            "seen_years": (seen_in.first_day, seen_in.last_day),
             "edges": vars(bands),
             "species": rows,
             "strikes": sum(row.strikes for row in rows),
             "unidentified": sum(row.strikes for row in rows if not row.identified),
             "assessments": {verdict: assessments[verdict] for verdict in ("yes", "cannot_determine", "no")},
-            "presences": presences(session, window, names, animals),
+            "presences": presences(session, seen_in, names, animals),
             "cautions": _cautions(session, window, rows, years_on_record),
         }
     )

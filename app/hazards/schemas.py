@@ -140,6 +140,7 @@ class Presence(Out):
 
 class RiskMatrix(Out):
     years: list[tuple[date, date]]
+    seen_years: tuple[date, date] = Field(description="The first and last day of `seen` and `presences`.")
     edges: EdgesIn
     species: list[SpeciesRisk] = Field(description="Highest risk first.")
     strikes: int

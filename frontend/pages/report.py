@@ -3,11 +3,9 @@ from typing import get_args
 
 from fastapi import APIRouter, Request, Response
 from markupsafe import Markup
-from sqlalchemy.orm import Session
 
 from app.accounts.access import Access, Member
 from app.db import now
-from app.hazards.matrix import default_last_day
 from app.hazards.period import Period, today
 from app.hazards.report import report
 from app.hazards.schemas import Day, Outcome
@@ -27,15 +25,15 @@ menu.add("Hazards", 43, "Report", "report")
 
 
 @router.get("/sites/{site_id}/report")
-def report_page(request: Request, access: Member, db: Db) -> Response:
-    return render(request, "hazards/report_form.html", access, period=_period(db, access, None, None))
+def report_page(request: Request, access: Member) -> Response:
+    return render(request, "hazards/report_form.html", access, period=_period(access, None, None))
 
 
 @router.get("/sites/{site_id}/report/print")
 def printable_report(
     request: Request, access: Member, db: Db, start: Day | None = None, end: Day | None = None, save: bool = False
 ) -> Response:
-    period = _period(db, access, start, end)
+    period = _period(access, start, end)
     styles = Markup("\n".join((files("frontend") / "static/css" / name).read_text("utf-8") for name in STYLES))
     values = {"report": report(db, period), "figures": figures, "styles": styles, "made_at": now()}
     page = render(request, "hazards/report.html", access, outcomes=get_args(Outcome), **values, **SCALES)
@@ -46,7 +44,7 @@ def printable_report(
     return page
 
 
-def _period(db: Session, access: Access, start: Day | None, end: Day | None) -> Period:
+def _period(access: Access, start: Day | None, end: Day | None) -> Period:
     """Up to today, or a year long, where an end is not given."""
-    last_day = end or (today(access.site) if start else default_last_day(db, access.site))
+    last_day = end or today(access.site)
     return Period(access.site, start or window_years(last_day)[-1][0], last_day)

@@ -66,7 +66,8 @@ def test_a_runway_alert_counts_under_the_species_that_its_track_is_given(server)
         assert "Wildlife alerts 1 0 in" in report_text(site, tomorrow - timedelta(days=2), tomorrow)
 
 
-def test_the_report_of_an_empty_site_claims_nothing(site):
+def test_the_report_of_an_empty_site_claims_nothing(server):
+    site = server.new_site(kind="airport")
     text = report_text(site, "2020-01-01", "2020-01-01")
     assert "No sensor covered the site" in text and "No strike is on record" in text
     for period in ("start=2020-01-02&end=2020-01-01", "start=1900-01-01&end=2020-01-01"):

@@ -49,9 +49,12 @@ def test_a_sites_own_edges_shares_and_synonyms_change_its_matrix(site):
 def test_a_short_or_old_record_never_looks_like_a_safe_site(site):
     assert "No strike is on record" in site.admin.ok("GET", "risk-matrix")["cautions"][0]
     site.admin.ok("POST", "strikes", {"day": "2005-03-01", "species": "mallard"})
+    site.admin.ok("POST", "dispersals", {"method": "dog", "species": "Anas platyrhynchos"})
     matrix = site.admin.ok("GET", "risk-matrix")
     assert matrix["years"][-1] == ["2005-01-01", "2005-12-31"]
-    assert [(row["level"], row["level_on_record"]) for row in matrix["species"]] == [(2, 3)]
+    assert [(row["level"], row["level_on_record"], row["seen"]["dispersals"]) for row in matrix["species"]] == [
+        (2, 3, 1)
+    ]
     assert "only 1 of these five years" in matrix["cautions"][0]
 
 
