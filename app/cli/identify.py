@@ -6,18 +6,21 @@ import click
 
 from app.cli.root import FILE, wingward
 from app.errors import BadInput
+from app.science.fuzzy import shortlist
+from app.science.fuzzy.distance import DEFAULT_SIGNIFICANCE, DISTANCES, SQUARED, Method, parse_weights
+from app.science.fuzzy.traits import parse_traits
 
 
 @wingward.command()
 @click.argument("observation", nargs=-1, metavar="TRAIT=LOW..HIGH...")
 @click.option("--reference", type=FILE, help="A table of species and traits, in place of the built-in one.")
 @click.option("--region", help="Only the species of this region, such as Europe or 'North America'.")
-@click.option("--significance", default=0.05, show_default=True, help="The chance of ruling out the true species.")
+@click.option("--significance", default=DEFAULT_SIGNIFICANCE, show_default=True, help="The chance of ruling out the true species.")
 @click.option("--weight", "weights", multiple=True, metavar="TRAIT=WEIGHT", help="Weigh a trait in the ranking.")
 @click.option(
     "--distance",
-    type=click.Choice(["manhattan", "euclidean", "squared", "power"]),
-    default="squared",
+    type=click.Choice(DISTANCES),
+    default=SQUARED,
     show_default=True,
     help="What ranks the species: the paper's equation 2, 8, 9 or 10.",
 )
@@ -47,9 +50,6 @@ def identify(
 
     from app.formats.export import print_csv
     from app.formats.species import read_species, species_of
-    from app.science.fuzzy import shortlist
-    from app.science.fuzzy.distance import Method, parse_weights
-    from app.science.fuzzy.traits import parse_traits
     from app.species.builtin import built_in
     from app.species.names import in_region, reference_of
 

@@ -50,7 +50,7 @@ class Species:
 
     @property
     def spellings(self) -> tuple[str, ...]:
-        return tuple(filter(None, (self.name, self.scientific_name, *self.also_called)))
+        return tuple(filter(key, (self.name, self.scientific_name, *self.also_called)))
 
     def source(self, figure: str) -> str:
         return self.cells[SOURCE_OF[figure]]

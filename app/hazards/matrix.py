@@ -86,12 +86,14 @@ def risk_matrix(session: Session, site: Site, last_day: date | None) -> RiskMatr
 
 
 def _risk(name: str, tally: Tally, names: Names, bands: Edges, years_on_record: int) -> SpeciesRisk:
-    strikes, severe = sum(tally.by_year), severity_of(name, names)
+    strikes, identified = sum(tally.by_year), is_identified(name)
+    # The FAA's share for unknown birds describes strikes, and says nothing of an unnamed track.
+    severe = severity_of(name, names) if identified or strikes else None
     level = severe and bands.level(strikes / WINDOW_YEARS, severe.damage_percent)
     on_record = severe and bands.level(strikes / max(years_on_record, 1), severe.damage_percent)
     return SpeciesRisk(
         species=name,
-        identified=is_identified(name),
+        identified=identified,
         by_year=tally.by_year,
         strikes=strikes,
         damaging=tally.damaging,
@@ -99,7 +101,7 @@ def _risk(name: str, tally: Tally, names: Names, bands: Edges, years_on_record: 
         likelihood=bands.likelihood(strikes / WINDOW_YEARS),
         damage_percent=severe and severe.damage_percent,
         severity=severe and bands.severity(severe.damage_percent),
-        working=severe.working if severe else "no national figure and no mass",
+        working=severe.working if severe else "no national figure and no mass" if identified else "species not known",
         level=level,
         level_on_record=None if on_record == level else on_record,
         seen=Seen(**tally.seen),

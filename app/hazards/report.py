@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 
 from app.alerts.schemas import AssetFigures
 from app.alerts.statistics import per_asset
-from app.alerts.tables import Alert, Kind
+from app.alerts.tables import Alert, Kind, Tally
 from app.assets.service import zones
 from app.errors import BadInput
 from app.hazards import activity, seen
@@ -68,6 +68,7 @@ class Report:
     density: Density
     animals: pl.DataFrame  # as `seen.surveyed` gives them
     assets: Sequence[AssetFigures]
+    hours_covered: dict[int, float]  # by asset id
     dispersals: dict[str, Counter[str | None]]  # outcomes by method
     assessments: Counter[str]
     flagged: Sequence[Strike]  # the latest that call for an assessment
@@ -96,6 +97,7 @@ def report(session: Session, period: Period) -> Report:
         density=activity.track_density(session, period),
         animals=animals,
         assets=per_asset(session, site.id, period.start, period.end),
+        hours_covered=_hours_covered(session, period),
         dispersals=_dispersals(session, period),
         assessments=Counter(dict(session.execute(verdicts).all())),
         flagged=session.scalars(flagged.order_by(Strike.day.desc(), Strike.id).limit(LISTED_STRIKES)).all(),
@@ -127,6 +129,15 @@ def _surveys(session: Session, period: Period, animals: pl.DataFrame) -> list[Su
         for one in session.scalars(select(Survey).where(flown).order_by(Survey.flown_at))
         if one.id in frames
     ]
+
+
+def _hours_covered(session: Session, period: Period) -> dict[int, float]:
+    """An asset's availability counts from when it was first watched, which may be the period's last minute."""
+    hours: dict[int, float] = defaultdict(float)
+    for tally in session.scalars(select(Tally.assets).where(period.holds(Tally.started_at))):
+        for asset_id, (covered_s, *_) in tally.items():
+            hours[int(asset_id)] += covered_s / 3600
+    return hours
 
 
 def _dispersals(session: Session, period: Period) -> dict[str, Counter[str | None]]:

@@ -20,7 +20,7 @@ from frontend.charts import BLUE, CLASS_COLOURS, GREEN, ORANGE, PURPLE, SERIES
 
 COLOURS = CLASS_COLOURS | {"damaging": ORANGE, "other": BLUE, "alerts": PURPLE, "dispersals": GREEN}
 MOST_DAYS, MOST_MONTHS = 62, 62  # bars in a trend, before it takes the next larger step
-MAP_PX = 600
+MAP_PX, DOT_STEP_PX = 600, 4
 MIN_MAP_M = 200
 STRAY_SHARE = 0.01  # of tracks, that may lie off each side of the map
 
@@ -128,8 +128,12 @@ def animal_map(report: Report) -> dict[str, Any] | None:
     plan = Plan.around(placed["x_m", "y_m"].to_numpy(), report.zones)
     ranked = [name for name, _ in Counter(placed["species"].sort()).most_common()]
     colours = dict(zip(ranked, SERIES[:-1], strict=False))
-    dots = {  # animals that fall on one pixel are one dot
-        (*map(round, plan.at(x_m, y_m)), colours.get(species, SERIES[-1]), confirmed)
+    dots = {  # animals that would hide each other are one dot
+        (
+            *(DOT_STEP_PX * round(px / DOT_STEP_PX) for px in plan.at(x_m, y_m)),
+            colours.get(species, SERIES[-1]),
+            confirmed,
+        )
         for species, confirmed, x_m, y_m in placed["species", "confirmed", "x_m", "y_m"].rows()
     }
     others = {"Others": SERIES[-1]} if len(ranked) > len(colours) else {}

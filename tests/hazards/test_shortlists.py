@@ -1,3 +1,5 @@
+from tests.browsing import sign_in
+from tests.servers import until
 from tests.tracks.files import listed, upload
 
 STARTS = {"first": ("12:00", 0), "mate": ("12:00", 20), "owl": ("23:00", 0)}
@@ -28,3 +30,12 @@ def test_a_tracks_shortlist_follows_its_measurements_class_and_the_sites_labels(
     assert candidates[0]["species"] == "Red kite"
     assert [one["target"] for one in candidates] == [True] * 5
     assert site.server.new_site().admin.get(f"tracks/{first}/shortlist").status_code == 404
+
+
+def test_an_ornithologist_accepts_a_species_with_one_key(site, page):
+    upload(site, FLIGHTS)
+    sign_in(page, site.server, *site.account("ornithologist"))
+    page.goto(f"{site.url}/review")
+    offered = page.locator("#shortlist button").nth(1).inner_text().removeprefix("2").strip()
+    page.keyboard.press("2")
+    assert until(lambda: [track["species"] for track in listed(site) if track["species"]]) == [offered]

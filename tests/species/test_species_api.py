@@ -34,6 +34,10 @@ def test_importing_the_export_changes_nothing(site):
     assert listed(site) == before
 
 
+def test_a_dash_for_a_missing_name_is_no_name(site):
+    assert upload(site, "species,scientific_name\nGulls,-\nDucks,-\n").json()["added"] == 2
+
+
 def test_an_import_matches_by_any_name_and_can_narrow_the_list(site):
     text = "Name;Scientific name;Wingspan (m);Target\nRotmilan;Milvus milvus;1,5-1,9;\nHoopoe;Upupa epops;0,45;nein\n"
     assert upload(site, text, only=True).json() == {"added": 1, "changed": 1, "unchanged": 0}
