@@ -15,7 +15,9 @@ from app.science.fuzzy.traits import parse_traits
 @click.argument("observation", nargs=-1, metavar="TRAIT=LOW..HIGH...")
 @click.option("--reference", type=FILE, help="A table of species and traits, in place of the built-in one.")
 @click.option("--region", help="Only the species of this region, such as Europe or 'North America'.")
-@click.option("--significance", default=DEFAULT_SIGNIFICANCE, show_default=True, help="The chance of ruling out the true species.")
+@click.option(
+    "--significance", default=DEFAULT_SIGNIFICANCE, show_default=True, help="The chance of ruling out the true species."
+)
 @click.option("--weight", "weights", multiple=True, metavar="TRAIT=WEIGHT", help="Weigh a trait in the ranking.")
 @click.option(
     "--distance",
