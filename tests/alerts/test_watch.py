@@ -78,6 +78,8 @@ def test_a_straggler_among_timely_samples_costs_no_coverage(at):
     at(0, newest_s=START_S)
     assert status(at(1, newest_s=START_S - 60)) == "clear"
     assert "fit no position" in at(12, newest_s=-np.inf).assets[0].reason
+    assert "12 s late" in at(13, newest_s=START_S + 1).assets[0].reason
+    assert status(at(14, newest_s=START_S + 14)) == "clear"
 
 
 def test_too_many_tracks_are_a_loss_of_coverage(at):

@@ -10,6 +10,9 @@ from app.science.conflict.zones import Asset, Turbine
 
 LATE_S = 10.0  # a quarter of the default lead time
 
+Trouble = tuple[float, str]  # when, and what
+NO_TROUBLE: Trouble = (-math.inf, "")
+
 
 @dataclass(frozen=True)
 class Post:
@@ -27,18 +30,23 @@ class Pulse:
 
     heard_s: float | None = None
     newest_s: float = -math.inf
-    trouble: str = ""
-    trouble_s: float = -math.inf
+    refused: Trouble = NO_TROUBLE
+    lagging: Trouble = NO_TROUBLE
 
 
 def after(pulse: Pulse, post: Post) -> Pulse:
     """A sensor whose heartbeats arrive is still blind if its samples are refused, useless or late."""
-    pulse = replace(pulse, heard_s=post.received_s, newest_s=max(pulse.newest_s, post.newest_s or -math.inf))
-    trouble = post.refusal
-    if post.newest_s is not None and (late_s := post.received_s - pulse.newest_s) > LATE_S:
-        useless = post.newest_s == -math.inf
-        trouble = "sends samples that fit no position" if useless else f"sends samples {late_s:,.0f} s late"
-    return replace(pulse, trouble=trouble, trouble_s=post.received_s) if trouble else pulse
+    pulse = replace(pulse, heard_s=post.received_s)
+    if post.refusal:
+        return replace(pulse, refused=(post.received_s, post.refusal))
+    if post.newest_s is None:
+        return pulse
+    newest_s = max(pulse.newest_s, post.newest_s)
+    late_s = post.received_s - newest_s
+    words = (
+        "sends samples that fit no position" if post.newest_s == -math.inf else f"sends samples {late_s:,.0f} s late"
+    )
+    return replace(pulse, newest_s=newest_s, lagging=(post.received_s, words) if late_s > LATE_S else NO_TROUBLE)
 
 
 def problem(pulse: Pulse, fault: str | None, now_s: float, silence_s: float) -> str | None:
@@ -47,7 +55,8 @@ def problem(pulse: Pulse, fault: str | None, now_s: float, silence_s: float) -> 
         return "is silent"
     if fault:
         return f"reports a fault: {fault}"
-    return pulse.trouble if now_s - pulse.trouble_s <= silence_s else None
+    since_s, words = max(pulse.refused, pulse.lagging)
+    return words if now_s - since_s <= silence_s else None
 
 
 def watchers(asset: Asset, reaches: Mapping[int, tuple[float, float, float]]) -> Sequence[int]:

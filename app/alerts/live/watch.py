@@ -41,7 +41,7 @@ class Watch:
     tracks: OpenTracks = field(default_factory=dict)
     pulses: dict[int, Pulse] = field(default_factory=lambda: defaultdict(Pulse))
     stepped_s: float = 0.0
-    failure: tuple[float, str] = (0.0, "")
+    failure: coverage.Trouble = coverage.NO_TROUBLE
 
     def advance(
         self, posts: Sequence[Post], batch: Batch | None, faults: Sequence[Cause], setup: Setup, now_s: float
