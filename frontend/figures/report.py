@@ -82,6 +82,7 @@ class Plan:
     def around(cls, points_m: ArrayLike, zones: Sequence[Asset]) -> "Plan":
         low, high = np.min(points_m, axis=0), np.max(points_m, axis=0)
         side_m = 1.2 * max(MIN_MAP_M, *(high - low))
+        zones = sorted(zones, key=lambda zone: _ends_m(zone)[0])  # west to east
         return cls((low[0] + high[0] - side_m) / 2, (low[1] + high[1] + side_m) / 2, side_m, zones)
 
     def px(self, metres: float) -> float:
