@@ -32,6 +32,8 @@ from app.settings import data_dir, settings
 
 BUSY_TIMEOUT_S = 60
 DATABASE_FILE = "wingward.db"
+# For `__table_args__` where rows are deleted: a page left open must never reach a new row by an old one's id.
+FRESH_IDS = {"sqlite_autoincrement": True}
 
 
 def now() -> datetime:

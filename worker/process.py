@@ -18,7 +18,7 @@ from app.settings import settings
 from worker.execute import execute
 
 POLL_S = 0.1
-NICENESS = {Queue.INGEST: 5, Queue.TRAINING: 15}  # live alerts get the processor first
+NICENESS = {Queue.INGEST: 3, Queue.TRAINING: 6}  # live alerts get the processor first
 log = logging.getLogger(__name__)
 
 

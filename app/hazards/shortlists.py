@@ -12,6 +12,7 @@ from app.science.fuzzy.distance import Method
 from app.science.fuzzy.from_track import habits_of, traits_of
 from app.science.fuzzy.shortlist import LEADERS, identify
 from app.sites.tables import Site
+from app.species.builtin import is_big_raptor
 from app.species.identification import described
 from app.species.names import reference_of
 from app.species.schemas import ShortlistOut
@@ -31,8 +32,8 @@ def track_shortlist(session: Session, site: Site, track: Track) -> ShortlistOut:
     observed, species, method = traits_of(samples.load([track])) | habits, site_species(session, site.id), Method()
     found = identify(observed, reference_of(species), method)
 
-    wanted_target = {BIG_RAPTOR: True, OTHER_BIRD: False}.get(track.label)
-    of_its_class = {one.name for one in species if one.target == wanted_target}
+    wanted = {BIG_RAPTOR: True, OTHER_BIRD: False}.get(track.label)
+    of_its_class = {one.name for one in species if is_big_raptor(one) == wanted}
     named = _times_named(session, site.id)
 
     def order(name: str) -> tuple[bool, float]:

@@ -4,11 +4,8 @@ from typing import Any
 from sqlalchemy import ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
-from app.db import OfSite, now
+from app.db import FRESH_IDS, OfSite, now
 from app.science.risk.triggers import Trigger, trigger
-
-# A page left open must never reach a new row by the id of one that was deleted.
-FRESH_IDS = {"sqlite_autoincrement": True}
 
 
 class StrikeImport(OfSite):

@@ -7,11 +7,14 @@ from sqlalchemy import Connection, Text, cast, select
 
 from app import bucket, storage
 from app.db import engine
+from app.detection.tables import Experiment
+from app.hazards.tables import StrikeImport
 from app.progress import Progress
 from app.registry.tables import ModelVersion
 from app.settings import settings
 from app.surveys.tables import Frame, Survey, SurveyFile
 from app.tracks.tables import Attachment, Track, Upload
+from app.training.tables import Training
 
 KEY = re.compile(r"\b[0-9a-f]{64}\b")
 # Each holds a storage key, or JSON with keys in it.
@@ -26,6 +29,9 @@ COLUMNS = (
     Frame.key,
     Frame.preview_key,
     Frame.landmarks_key,
+    Training.examples_key,
+    Experiment.crops,
+    StrikeImport.file_key,
 )
 
 

@@ -4,7 +4,7 @@ from zoneinfo import ZoneInfo
 from sqlalchemy import UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
-from app.db import Base, OfSite
+from app.db import FRESH_IDS, Base, OfSite
 from app.science.geodesy import Origin
 
 
@@ -36,7 +36,7 @@ class Placed(OfSite):
 
 class Sensor(OfSite):
     __tablename__ = "sensors"
-    __table_args__ = (UniqueConstraint("site_id", "name"),)
+    __table_args__ = (UniqueConstraint("site_id", "name"), FRESH_IDS)
 
     name: Mapped[str]
     kind: Mapped[str]  # stereo, radar, camera or logger

@@ -15,6 +15,11 @@ def built_in() -> Mapping[str, Species]:
     return {row["species"]: species_of(row) for row in _rows("reference.csv")}
 
 
+def is_big_raptor(species: Species) -> bool:
+    """Its class, which is the same at every site whatever the site's targets. An added species goes by its flag."""
+    return built_in().get(species.name, species).target
+
+
 def national_strikes(species: str) -> tuple[int, int] | None:
     """How many strikes the FAA has on record for a species or group, and how many of them did damage."""
     return _national_strikes().get(spelling(species))

@@ -7,6 +7,7 @@ from app.formats.species import Species
 from app.science.fuzzy.distance import Gap, Method
 from app.science.fuzzy.shortlist import Identification, identify, sensitivity, separability
 from app.science.fuzzy.traits import TRAITS, Traits, parse_traits
+from app.species.builtin import is_big_raptor
 from app.species.names import reference_of
 from app.species.schemas import CandidateOut, ObservedOut, PairOut, ShortlistOut
 
@@ -36,6 +37,7 @@ def described(
         return CandidateOut.model_validate(
             vars(comparison)
             | {"species": name, "scientific_name": one.scientific_name, "target": one.target}
+            | {"big_raptor": is_big_raptor(one)}
             | {"fits": {trait: _fit(gap) for trait, gap in comparison.gaps.items()}}
             | {"chi2_by_variance": {f"{factor:g}": other.chi2 for factor, other in scaled.items()}}
             | {"plausible_by_variance": {f"{factor:g}": other.plausible for factor, other in scaled.items()}}

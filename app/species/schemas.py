@@ -68,6 +68,7 @@ class CandidateOut(Out):
     species: str
     scientific_name: str
     target: bool
+    big_raptor: bool
     chi2: float
     df: int
     p_value: float

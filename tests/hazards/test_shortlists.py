@@ -26,9 +26,10 @@ def test_a_tracks_shortlist_follows_its_measurements_class_and_the_sites_labels(
 
     site.admin.ok("POST", "labels", {"track_ids": [first], "label": "big_raptor"})
     site.admin.ok("POST", "labels", {"track_ids": [mate], "label": "big_raptor", "species": "Milvus milvus"})
+    site.admin.ok("POST", "species", {"name": "Red kite", "target": False})  # which leaves it a big raptor
     candidates = shortlist(first)[1]["candidates"]
     assert candidates[0]["species"] == "Red kite"
-    assert [one["target"] for one in candidates] == [True] * 5
+    assert [one["big_raptor"] for one in candidates] == [True] * 5
     assert site.server.new_site().admin.get(f"tracks/{first}/shortlist").status_code == 404
 
 

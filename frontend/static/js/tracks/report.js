@@ -83,10 +83,10 @@ export function show(report, blind) {
 }
 
 export function showShortlist(shortlist, accept) {
-  const button = ({ species, target }, place) =>
+  const button = ({ species, big_raptor }, place) =>
     el(
       "button",
-      { "aria-keyshortcuts": place + 1, onclick: () => accept(target ? "big_raptor" : "other_bird", species) },
+      { "aria-keyshortcuts": place + 1, onclick: () => accept(big_raptor ? "big_raptor" : "other_bird", species) },
       el("kbd", {}, place + 1),
       species,
     );
