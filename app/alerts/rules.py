@@ -8,8 +8,12 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.alerts.tables import AlertSettings
+from app.science.conflict.open_tracks import CLOSE_AFTER_S
 from app.science.conflict.rules import Rule, Rules
 from app.science.conflict.scoring import HOLD_S
+from app.science.conflict.step import Guard
+from app.science.conflict.zones import Asset
+from app.science.flight.cascade import Cascade
 from app.web import In
 
 
@@ -42,6 +46,7 @@ class Config(In):
     turbine: RuleIn = RuleIn.of(Rules().turbine)
     runway: RuleIn = RuleIn.of(Rules().runway)
     hold_s: float = Field(HOLD_S, ge=1, le=3600, description="How long a level outlasts its cause")
+    track_gap_s: float = Field(CLOSE_AFTER_S, ge=1, le=120, description="A track without samples for this long is over")
     silence_s: float = Field(5, ge=1, le=60, description="A sensor that sends nothing for this long is down")
     heartbeat_s: float = Field(5, ge=0.5, le=60, description="How often each controller is sent every status")
     expiry_s: float = Field(10, ge=1, le=60, description="A message is void once it is this old")
@@ -49,6 +54,9 @@ class Config(In):
     @property
     def rules(self) -> Rules:
         return Rules(self.turbine.rule, self.runway.rule)
+
+    def guard(self, assets: Sequence[Asset], model: Cascade | None) -> Guard:
+        return Guard(assets, self.rules, model, close_after_s=self.track_gap_s)
 
 
 def history(session: Session, site_id: int, most: int) -> Sequence[AlertSettings]:

@@ -22,7 +22,6 @@ from app.progress import part
 from app.registry import service as registry
 from app.registry.tables import ModelKind, ModelVersion
 from app.science.conflict.scoring import score
-from app.science.conflict.step import Guard
 from app.science.flight.tracks import UNSURE
 from app.tracks import samples
 from app.tracks.tables import MODEL, Track
@@ -72,7 +71,7 @@ def replay(run: Run) -> None:
     for number, (name, config) in enumerate(configs.items()):
         if (model := live_model(versions[name])) is None:
             raise BadInput(f"The {name} model ({sides[name]['model']}) is missing, or cannot judge live tracks.")
-        guard, progress = Guard(assets, config.rules, model.cascade), part(run.progress, number / 2, (number + 1) / 2)
+        guard, progress = config.guard(assets, model.cascade), part(run.progress, number / 2, (number + 1) / 2)
         outcomes[name] = [asdict(outcome) for outcome in score(tracks, is_target, guard, progress, config.hold_s)]
     labelled = sum(row.source != MODEL and row.label != UNSURE for row in rows)
     with run.finishing({"tracks": len(rows), "labelled": labelled, "outcomes": outcomes}):

@@ -121,6 +121,10 @@ class Farm:
     def leave(self, bird="kite"):
         self.radar.birds[bird] = FAR
 
+    def finish_tracks(self):
+        self.radar.birds.clear()
+        self.configure(track_gap_s=1)
+
     def arm(self, armed=True):
         self.admin.ok("PUT", "alert-settings/armed", {"armed": armed})
 

@@ -45,6 +45,7 @@ def test_raise_acknowledge_clear_and_a_dead_sensor(page, farm):
     expect(banner).to_have_text("All clear")
     expect(card).to_have_count(0)
 
+    farm.finish_tracks()
     farm.lose_radar()
     expect(tile).to_contain_text("No coverage")
     expect(page.get_by_role("region", name="Alerts")).to_contain_text("Radar is silent")

@@ -26,7 +26,7 @@ def test_an_alert_from_first_sample_to_verdict(any_site, controller):
         controller.hears("stop")
         farm.leave()
         controller.hears("clear")
-        farm.radar.birds.clear()
+        farm.finish_tracks()
 
         story = until(lambda: (story := farm.story(number, "cleared"))["tracks"][0]["track_id"] and story)
         by_people = [(event["what"], event["text"]) for event in story["events"] if event["by"] == "token:operator"]

@@ -40,7 +40,7 @@ def test_a_second_process_takes_over_alerts_and_open_tracks(request, launch, con
         sequences = [message["data"]["sequence"] for message in controller.accepted]
         assert sequences == sorted(sequences)
         if database == "embedded":
-            farm.radar.birds.clear()
+            farm.finish_tracks()
             (track,) = until(lambda: farm.admin.ok("GET", "tracks")["items"])
             assert datetime.fromisoformat(track["started_at"]).timestamp() < killed_s - 1
 

@@ -72,7 +72,7 @@ def load(site_id: int) -> Setup:
         version = registry.active(session, site_id, ModelKind.TRACKS)
         marks = {alert.number: alert for alert in acted_on(session, site_id)}
     model, model_name = live_model(version), registry.name_of(ModelKind.TRACKS, version)
-    guard = Guard([row.zone for row in rows], config.rules, model.cascade if model else None)
+    guard = config.guard([row.zone for row in rows], model.cascade if model else None)
     reaches = {sensor_id: (sensor.x_m, sensor.y_m, sensor.reach_m) for sensor_id, sensor in sensors.items()}
     shared = {
         "model": model and model_name,
