@@ -54,9 +54,10 @@ def test_an_undelivered_stop_is_an_alarm_and_is_never_sent_late(farm, controller
     until(lambda: any(row["state"] == "expired" and row["attempts"] > 1 for row in stops()))
     farm.leave()
     until(lambda: farm.tile()["status"] == controller.attempts[-1]["type"] == "clear")
-    assert farm.shown(number=alarm["number"])["level"] == "stop"
-    controller.status = 204
     farm.shown(number=alarm["number"], level="clear", attention="unacknowledged")
+    farm.shown(kind="controller", level="warn")
+    heard, controller.status = len(controller.accepted), 204
+    until(lambda: controller.accepted[heard:])
     assert "stop" not in controller.statuses()
     assert all(row["state"] != "delivered" for row in stops())
 

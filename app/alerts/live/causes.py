@@ -33,12 +33,17 @@ def threats(seen: Assessments, setup: Setup, now_s: float) -> Iterator[Cause]:
         rows = np.flatnonzero(keeps)
         rows = rows[np.argsort(risks[rows, column], kind="stable")]
         for number, row in dict(zip(seen.flock[rows].tolist(), rows.tolist(), strict=True)).items():  # its worst bird
-            text, levels = (
-                describe(seen.label[row], len(flocks[number]), rule),
-                (seen.level.item(row, column), keeps.item(row)),
+            yield Cause(
+                kind=Kind.BIRD,
+                subject_id=asset.id,
+                subject=asset.zone.name,
+                text=describe(seen.label[row], len(flocks[number]), rule),
+                level=seen.level.item(row, column),
+                keeps=keeps.item(row),
+                tracks=flocks[number],
+                entry_s=finite(seen.entry_s.item(row, column)),
+                facts=partial(facts, seen, row, column, asset),
             )
-            known = finite(seen.entry_s.item(row, column)), partial(facts, seen, row, column, asset)
-            yield Cause(Kind.BIRD, asset.id, asset.zone.name, text, *levels, flocks[number], *known)
 
 
 def describe(label: str, birds: int, rule: Rule) -> str:

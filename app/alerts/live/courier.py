@@ -22,6 +22,7 @@ FRESH_S = 1.5  # less than the shortest lease, so that an engine falls silent be
 UNDELIVERED_S = 2.0  # time for the first three retries
 FIRST_RETRY_S, LONGEST_RETRY_S = 0.25, 2.0
 HEARTBEAT = "heartbeat"
+MOST_NAMES = 10
 
 State = tuple[str, bool]  # an asset's status, and whether it is covered
 
@@ -67,7 +68,6 @@ class Courier:
         self.started_s, self.confirmed_s, self.beat_s = time.time(), 0.0, 0.0
         self.answer = "no answer yet"
         self.stops_s: dict[int, float] = {}  # since when each stop has waited
-        self.missed: tuple[float, str] | None = None  # when a stop was last overdue, and for which assets
         self.wake, self.dismissed = threading.Event(), False
 
     def offer(self, tiles: Sequence[Tile], config: Config, now_s: float) -> None:
@@ -81,18 +81,12 @@ class Courier:
         waiting = [tile for tile in self.view.tiles if tile.status == "stop" != told.get(tile.id, ("",))[0]]
         self.stops_s = {tile.id: self.stops_s.get(tile.id, now_s) for tile in waiting}
         if overdue := [tile.name for tile in waiting if now_s - self.stops_s[tile.id] >= UNDELIVERED_S]:
-            self.missed = now_s, ", ".join(overdue[:10]) + (" and others" if overdue[10:] else "")
-        elif self.missed and self.confirmed_s > self.missed[0]:
-            self.missed = None
-        # After a restart, alarms that were open stay so until the controller has been heard from.
+            names = ", ".join(overdue[:MOST_NAMES]) + (" and others" if overdue[MOST_NAMES:] else "")
+            yield Cause(Kind.UNDELIVERED, *about, f"The stop for {names} was not delivered: {self.answer}", Level.STOP)
         silent = now_s - max(self.confirmed_s, self.started_s) > 2 * config.heartbeat_s + UNDELIVERED_S
-        if self.missed or not self.confirmed_s:
-            text = f"The stop for {self.missed[1]} was not delivered" if self.missed else "A stop was not delivered"
-            level = Level.STOP if self.missed else 0
-            yield Cause(Kind.UNDELIVERED, *about, f"{text}: {self.answer}", level, Level.STOP)
-        if silent or not self.confirmed_s:
+        if silent or not self.confirmed_s:  # after a restart, an open alarm stays so until the controller answers
             text = f"{self.webhook.name} takes no messages: {self.answer}"
-            yield Cause(Kind.CONTROLLER, *about, text, Level.WARN if silent else 0, Level.WARN)
+            yield Cause(Kind.CONTROLLER, *about, text, Level.WARN if silent else Level.CLEAR, Level.WARN)
 
     def dismiss(self) -> None:
         self.dismissed = True

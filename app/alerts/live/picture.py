@@ -7,6 +7,7 @@ from typing import Literal, cast
 
 from pydantic import Field
 
+from app.alerts.live.causes import STALE_S
 from app.alerts.live.lifecycle import OpenAlert, TrackKey
 from app.alerts.live.setup import Setup
 from app.alerts.tables import Alert, Kind
@@ -168,7 +169,7 @@ def tiles(alerts: Sequence[OpenAlert], setup: Setup, uncovered: Mapping[int, str
     ]
 
 
-def shown_tracks(seen: Assessments) -> list[ShownTrack]:
+def shown_tracks(seen: Assessments, now_s: float) -> list[ShownTrack]:
     motion = (values.round(1).tolist() for values in (seen.position_m, seen.velocity_m_s, seen.path_m[..., :2]))
     levels = seen.level.max(axis=1, initial=0).tolist()
     rows = zip(cast(list[TrackKey], seen.keys), seen.label, levels, seen.time_s.tolist(), *motion, strict=True)
@@ -184,4 +185,5 @@ def shown_tracks(seen: Assessments) -> list[ShownTrack]:
             path_m=path_m,
         )
         for key, label, level, time_s, position_m, velocity_m_s, path_m in rows
+        if now_s - time_s <= STALE_S
     ]

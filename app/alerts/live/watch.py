@@ -90,7 +90,7 @@ class Watch:
             controllers=len(setup.webhooks),
             assets=outcome.tiles,
             alerts=picture.shown_alerts([*self.alerts, *(alert for _, alert in self.returned)], setup, now_s),
-            tracks=picture.shown_tracks(outcome.seen),
+            tracks=picture.shown_tracks(outcome.seen, now_s),
             sensors=[
                 ShownSensor(
                     id=number, name=sensor.name, x_m=sensor.x_m, y_m=sensor.y_m, problem=outcome.sensors[number]

@@ -34,9 +34,9 @@ function headline({ assets: all, alerts, problem }) {
   const uncovered = all.filter((tile) => !tile.covered);
   const blind = problem ?? uncovered[0]?.reason;
   const about = (status) => `${at(status).length > 1 ? `${bird(status).subject}: ` : ""}${describe(bird(status))}. ${bird(status).advice}.`;
-  if (fault?.kind === "undelivered") return ["stop", "Stop not delivered", `${fault.subject}: ${fault.text}. ${fault.advice}.`];
   if (at("stop").length) {
     const heading = `${statusWord("stop", at("stop")[0].kind)}: ${names(at("stop"))}`;
+    if (fault?.kind === "undelivered") return ["stop", `${heading}, not delivered`, `${fault.subject}: ${fault.text}. ${fault.advice}.`];
     return ["stop", heading, about("stop") + (blind ? ` No coverage: ${blind}.` : "")];
   }
   if (blind) return ["no_coverage", uncovered.length < all.length ? `No coverage: ${names(uncovered)}` : "No coverage", `${blind}.`];
