@@ -20,6 +20,7 @@ from PIL import Image
 from app.formats.images import encode_jpeg, list_images, read_image
 from app.science.geodesy import Origin
 from app.surveys import simulator
+from benchmarks._memory import peak_bytes
 from tests.servers import Server, Site
 from tests.surveys.flights import Survey
 
@@ -69,7 +70,7 @@ def upload(site: Site, frames: list[tuple[bytes, bytes]]) -> tuple[float, float,
     def processor_s() -> float:
         return sum(sum(process.cpu_times()[:2]) for process in running)
 
-    survey, running, peak_bytes = Survey(site), processes(site.server), 0
+    survey, running = Survey(site), processes(site.server)
     offers = [{"name": f"{n:04}.jpg", "size_bytes": len(tags) + len(jpeg) - 2} for n, (tags, jpeg) in enumerate(frames)]
     before_s, started = processor_s(), time.perf_counter()
     with ThreadPoolExecutor(3) as pool:
@@ -77,12 +78,11 @@ def upload(site: Site, frames: list[tuple[bytes, bytes]]) -> tuple[float, float,
             pool.submit(send, *pair) for pair in zip(survey.ok("POST", "files", {"files": offers}), frames, strict=True)
         ]
         while not all(future.done() for future in sending) or survey.ok("GET", "status")["busy"]:
-            peak_bytes = max(peak_bytes, *(process.memory_info().rss for process in running))
             time.sleep(0.2)
     spent = (processor_s() - before_s) / len(frames), (time.perf_counter() - started) / len(frames)
     registered = survey.ok("GET", "results")["frames_by_basis"]["registered"]
     assert registered == len(frames), f"only {registered} of {len(frames)} frames were registered"
-    return *spent, peak_bytes / 1e6
+    return *spent, max(map(peak_bytes, running)) / 1e6
 
 
 def decode_s(pictures: dict[Place, bytes]) -> float:

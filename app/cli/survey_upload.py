@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 PIECE_BYTES = 32 << 20
 BATCH = 1000
 SENDERS = 3
+PATIENCE_S = 900  # a large ZIP's last piece is answered once the whole has been hashed and stored
 POLL_S = 0.25
 SURVEY_PAGE = re.compile(r"(https?://[^/]+)(/sites/\d+/surveys/\d+)")
 
@@ -39,7 +40,7 @@ def upload(url: str, paths: tuple[Path, ...], token: str) -> None:
     if not (page := SURVEY_PAGE.match(url)):
         raise BadInput("Give the address of a survey's page, such as http://localhost:8000/sites/1/surveys/4.")
     files, headers = list(_files(paths)), {"Authorization": f"Bearer {token}"}
-    with httpx2.Client(base_url=f"{page[1]}/api/v1{page[2]}", headers=headers, timeout=120) as client:
+    with httpx2.Client(base_url=f"{page[1]}/api/v1{page[2]}", headers=headers, timeout=PATIENCE_S) as client:
         answers = []
         for start in range(0, len(files), BATCH):
             offers = [_offer(name, path) for name, path in files[start : start + BATCH]]
@@ -80,7 +81,7 @@ def _send(client: "Client", path: Path, file: dict[str, Any]) -> str:
     with path.open("rb") as source:
         while file["verdict"] == "arriving":
             source.seek(offset := file["received_bytes"])
-            if not (piece := source.read(PIECE_BYTES)):
+            if not (piece := source.read(PIECE_BYTES)) and file["size_bytes"]:
                 raise BadInput(f"{path} became shorter while it was being sent.")
             file = _call(client, "PUT", f"files/{file['id']}", params={"offset": offset}, content=piece)
     return str(file["name"])

@@ -15,7 +15,7 @@ from app.jobs.tables import Queue
 from app.science.geodesy import Origin
 from app.sites.tables import Site
 from app.surveys import service, uploads
-from app.surveys.schemas import Offer, SurveyIn
+from app.surveys.schemas import SurveyIn
 from app.surveys.tables import Survey
 
 SIMULATE = jobs.Kind("surveys.simulate", Queue.INGEST, Role.BIOLOGIST)
@@ -69,10 +69,9 @@ def simulate(run: Run) -> None:
                 boxes = [replace(box, score=0.9 if box.species in unreviewed else None) for box in shot.boxes.values()]
                 annotated.append((shot.name, SIZE, boxes))
             archive.writestr("boxes.csv", b"".join(write_csv(lambda: annotated, list(counts))))
-        with run.finishing() as session:
-            survey = service.locked(session, run.job.params["survey_id"], site.id)
-            survey.job = None
-            offered = Offer(name="flight.zip", size_bytes=(scratch / "flight.zip").stat().st_size, stamp=None)
-            (file,) = uploads.offer(session, survey, [offered], BY)
-            (scratch / "flight.zip").replace(uploads.part_path(file))
-            uploads.record(session, survey, file, file.size_bytes, BY)
+        stored = storage.adopt(scratch / "flight.zip")
+    with run.finishing() as session:
+        survey = service.locked(session, run.job.params["survey_id"], site.id)
+        survey.job, file = None, uploads.new_file(survey, "flight.zip", stored.size_bytes)
+        session.add(file)
+        uploads.arrived(session, survey, file, stored.key, BY)

@@ -7,21 +7,23 @@ from sqlalchemy import select
 
 from app import storage
 from app.db import reading
-from app.errors import WingwardError
+from app.errors import BadInput, TooLarge
 from app.formats.annotations import Box, Frames, is_class_list, read_annotations, read_classes
 from app.formats.positions import read_positions
 from app.formats.table import listed
 from app.jobs.run import Run
 from app.science.vision.tags import Supplied
 from app.surveys import review, service
-from app.surveys.tables import Frame, Survey, SurveyFile, Verdict
+from app.surveys.tables import ANNOTATIONS, Frame, Survey, SurveyFile, Verdict
 from app.surveys.uploads import settle
 
 FRAMES_PER_TRANSACTION = 10
 
 
 def import_files(run: Run, survey: Survey) -> None:
-    stored = select(SurveyFile).where(SurveyFile.survey_id == survey.id, SurveyFile.key.is_not(None))
+    stored = select(SurveyFile).where(
+        SurveyFile.survey_id == survey.id, SurveyFile.kind == ANNOTATIONS, SurveyFile.key.is_not(None)
+    )
     with reading() as session:
         waiting = session.scalars(stored.where(SurveyFile.verdict == Verdict.WAITING).order_by(SurveyFile.id)).all()
         if not waiting:
@@ -53,20 +55,20 @@ def import_files(run: Run, survey: Survey) -> None:
             if skipped := sorted(set(frames.skipped)):
                 note = f"Left out, since the survey has no such frame: {listed(skipped, 5)}."
                 verdict, reason = (verdict, f"{reason} {note}") if boxes or positions else (Verdict.REFUSED, note)
-        except WingwardError as error:
+        except (BadInput, TooLarge) as error:
             verdict, reason = Verdict.REFUSED, str(error)
         frames.skipped.clear()
         with run.transaction() as session:
             settle(session, file, verdict, reason)
 
 
-def _classes(lists: list[SurveyFile]) -> tuple[dict[int, str], dict[int, WingwardError]]:
+def _classes(lists: list[SurveyFile]) -> tuple[dict[int, str], dict[int, BadInput]]:
     """The newest list of YOLO classes, and what is wrong with those that cannot be read."""
     classes, refused = dict[int, str](), {}
     for file in lists:
         try:
             classes = read_classes({file.name: storage.path(file.key or "")}) or classes
-        except WingwardError as error:
+        except BadInput as error:
             refused[file.id] = error
     return classes, refused
 

@@ -1,8 +1,7 @@
-"""The job that reads uploaded files: a frame is examined, an archive is unpacked, and annotations are put by."""
+"""The job that reads uploaded files: a frame is examined, and an archive is unpacked."""
 
 import io
 import logging
-import shutil
 import struct
 import zipfile
 import zlib
@@ -21,7 +20,7 @@ from app.formats.metadata import read_tags
 from app.jobs.run import Run
 from app.science.vision.landmarks import Landmarks, find_landmarks
 from app.surveys import service, uploads
-from app.surveys.tables import IS_UNREAD, Frame, Survey, SurveyFile, Verdict
+from app.surveys.tables import ARCHIVE, IS_UNREAD, Frame, Survey, SurveyFile, Verdict
 
 MAX_SWELLING = 200  # unpacked bytes per packed byte; a blank uncompressed TIFF comes near, and frames stay under 10
 SMALL_ARCHIVE_BYTES = 256 << 20  # unpacked: below this any swelling is harmless
@@ -35,33 +34,14 @@ def read_files(run: Run) -> None:
         files = session.scalars(waiting.order_by(SurveyFile.id)).all()
     for done, file in enumerate(files):
         run.progress(done / len(files), f"Reading {file.name}")
-        path = uploads.part_path(file)
-        path.touch()  # an empty file is never sent
         try:
-            {uploads.FRAME: _read_frame, uploads.ARCHIVE: _unpack, uploads.ANNOTATIONS: _put_by}[file.kind](
-                run, file, path
-            )
-        except WingwardError as error:
+            (_unpack if file.kind == ARCHIVE else _read_frame)(run, file, storage.path(file.key or ""))
+        except (BadInput, TooLarge) as error:
             with run.transaction() as session:
                 uploads.settle(session, file, Verdict.REFUSED, str(error))
-        path.unlink(missing_ok=True)
     with run.finishing() as session:
-        service.advance(
-            session, service.locked(session, run.job.params["survey_id"], run.job.site_id), run.job.created_by
-        )
-
-
-def _store(path: Path) -> str:
-    with path.open("rb") as content:
-        return storage.put_file(content).key
-
-
-def _put_by(run: Run, file: SurveyFile, path: Path) -> None:
-    key = _store(path)
-    with run.transaction() as session:
-        survey = service.locked(session, file.survey_id, file.site_id)
-        session.get_one(SurveyFile, file.id).key = key
-        survey.revision += 1
+        survey = service.locked(session, run.job.params["survey_id"], run.job.site_id)
+        service.advance(session, survey, run.job.created_by)
 
 
 def _read_frame(run: Run, file: SurveyFile, path: Path) -> None:
@@ -77,7 +57,7 @@ def _read_frame(run: Run, file: SurveyFile, path: Path) -> None:
     frame = Frame(
         site_id=file.site_id,
         survey_id=file.survey_id,
-        key=_store(path),
+        key=file.key,
         preview_key=storage.put_bytes(preview).key,
         landmarks_key=_store_landmarks(landmarks),
         width=tags.width,
@@ -86,7 +66,6 @@ def _read_frame(run: Run, file: SurveyFile, path: Path) -> None:
     )
     with run.transaction() as session:
         survey = service.locked(session, file.survey_id, file.site_id)
-        session.get_one(SurveyFile, file.id).key = frame.key
         if twin := session.scalar(select(Frame.name).where(Frame.survey_id == survey.id, Frame.key == frame.key)):
             uploads.settle(session, file, Verdict.DUPLICATE, f"The survey already has this image, as {twin}.")
             return
@@ -139,26 +118,20 @@ def _unpack(run: Run, file: SurveyFile, path: Path) -> None:
         for start in range(first, len(members), service.FILES_PER_JOB):
             run.progress(start / len(members), f"Unpacking {file.name}")
             batch = members[start : start + service.FILES_PER_JOB]
-            with storage.scratch() as scratch:
-                files = [_extract(archive, member, file, survey, scratch / str(n)) for n, member in enumerate(batch)]
-                with run.transaction(checkpoint={"file_id": file.id, "unpacked": start + len(batch)}) as session:
-                    held = service.locked(session, file.survey_id, file.site_id)
-                    session.add_all(files)
-                    session.flush()
-                    for number, member_file in enumerate(files):
-                        if member_file.verdict == Verdict.WAITING:
-                            (scratch / str(number)).replace(uploads.part_path(member_file))
-                    service.advance(session, held, run.job.created_by)
+            files = [_extract(archive, member, file, survey) for member in batch]
+            with run.transaction(checkpoint={"file_id": file.id, "unpacked": start + len(batch)}) as session:
+                held = service.locked(session, file.survey_id, file.site_id)
+                session.add_all(files)
+                held.revision += 1
+                service.advance(session, held, run.job.created_by)
     with run.transaction() as session:
         uploads.settle(session, file, Verdict.ACCEPTED, f"Files unpacked: {len(members):,}.")
 
 
-def _extract(
-    archive: zipfile.ZipFile, member: zipfile.ZipInfo, parent: SurveyFile, survey: Survey, target: Path
-) -> SurveyFile:
+def _extract(archive: zipfile.ZipFile, member: zipfile.ZipInfo, parent: SurveyFile, survey: Survey) -> SurveyFile:
     folder, name = PurePosixPath(parent.name).with_suffix(""), uploads.tidy_name(member.filename)
     file = uploads.new_file(survey, str(folder / name.removeprefix(f"{folder.name}/")), member.file_size)
-    if file.kind == uploads.ARCHIVE:
+    if file.kind == ARCHIVE:
         file.reason = "An archive inside an archive is not unpacked. Upload it by itself."
     elif member.flag_bits & 1:
         file.reason = "It is locked with a password."
@@ -166,9 +139,8 @@ def _extract(
         file.reason = "It is not packed with Deflate. Unpack the archive and upload the folder."
     if not file.reason:
         try:
-            with archive.open(member) as packed, target.open("wb") as unpacked:
-                shutil.copyfileobj(packed, unpacked, storage.CHUNK_BYTES)
-            file.received_bytes = file.size_bytes
+            with archive.open(member) as packed:
+                file.key, file.received_bytes = storage.put_file(packed).key, file.size_bytes
         except DAMAGED_ARCHIVE as error:
             file.reason = f"It is damaged in the archive ({error})."
     file.verdict = Verdict.REFUSED if file.reason else Verdict.WAITING

@@ -9,6 +9,7 @@ from app.db import Base, OfSite, now
 from app.jobs.tables import Job
 
 UNNAMED = "Unknown"
+FRAME, ARCHIVE, ANNOTATIONS, OTHER = "frame", "archive", "annotations", "other"  # kinds of file
 # A page left open must never reach a new row by the id of one that was deleted.
 FRESH_IDS = {"sqlite_autoincrement": True}
 
@@ -79,11 +80,11 @@ class SurveyFile(OfSurvey):
     __table_args__ = (Index(None, "survey_id", "verdict"), Index(None, "survey_id", "name"), FRESH_IDS)
 
     name: Mapped[str]
-    kind: Mapped[str]  # frame, archive, annotations or other
+    kind: Mapped[str]
     stamp: Mapped[str | None]  # with the name and size, how a client that resumes knows the file again
     size_bytes: Mapped[int] = mapped_column(BigInteger)
     received_bytes: Mapped[int] = mapped_column(BigInteger, default=0)
-    key: Mapped[str | None]  # once it is read; annotations then wait on, until the frames are in
+    key: Mapped[str | None]  # once it has arrived whole, and while it is needed
     verdict: Mapped[str] = mapped_column(default=Verdict.ARRIVING)
     reason: Mapped[str] = mapped_column(default="")
     job_id: Mapped[int | None] = mapped_column(ForeignKey("jobs.id"), index=True)
@@ -152,7 +153,7 @@ class Crop(Base):
     jpeg: Mapped[bytes]
 
 
-IS_UNREAD = (SurveyFile.verdict == Verdict.WAITING) & SurveyFile.key.is_(None)
+IS_UNREAD = (SurveyFile.verdict == Verdict.WAITING) & (SurveyFile.kind != ANNOTATIONS)  # those wait for the frames
 IS_ANIMAL = Sighting.animal_id == Sighting.id
 IS_CANDIDATE = (Sighting.source == Source.CANDIDATE) & (Sighting.state == Review.UNREVIEWED)
 IS_COUNTED = (Sighting.state != Review.REJECTED) & ~IS_CANDIDATE

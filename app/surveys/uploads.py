@@ -12,6 +12,7 @@ from sqlalchemy import Select, delete, func, select
 from sqlalchemy.orm import Session
 from starlette.requests import ClientDisconnect
 
+from app import storage
 from app.db import owned, reading, writing
 from app.errors import Conflict, TooLarge
 from app.formats.annotations import ANNOTATION_SUFFIXES, MAX_ANNOTATION_BYTES
@@ -19,9 +20,8 @@ from app.formats.images import IMAGE_SUFFIXES, MAX_IMAGE_BYTES
 from app.settings import data_dir
 from app.surveys import service
 from app.surveys.schemas import Offer
-from app.surveys.tables import IS_UNREAD, Survey, SurveyFile, Verdict
+from app.surveys.tables import ANNOTATIONS, ARCHIVE, FRAME, IS_UNREAD, OTHER, Survey, SurveyFile, Verdict
 
-FRAME, ARCHIVE, ANNOTATIONS, OTHER = "frame", "archive", "annotations", "other"
 KINDS = {".zip": ARCHIVE} | dict.fromkeys(IMAGE_SUFFIXES, FRAME) | dict.fromkeys(ANNOTATION_SUFFIXES, ANNOTATIONS)
 MAX_ARCHIVE_BYTES = 128 << 30  # a full card
 MAX_BYTES = {FRAME: MAX_IMAGE_BYTES, ARCHIVE: MAX_ARCHIVE_BYTES, ANNOTATIONS: MAX_ANNOTATION_BYTES}
@@ -34,7 +34,7 @@ def folder(survey_id: int) -> Path:
 
 
 def part_path(file: SurveyFile) -> Path:
-    """Where a file's bytes gather until it is read."""
+    """Where a file's bytes gather, on this API server, until it is whole."""
     return folder(file.survey_id) / str(file.id)
 
 
@@ -52,7 +52,7 @@ def new_file(survey: Survey, name: str, size_bytes: int) -> SurveyFile:
         reason = "It is not a JPEG, PNG or TIFF image, a ZIP or a file of annotations."
     elif size_bytes > MAX_BYTES[kind]:
         reason = f"It is over the limit of {MAX_BYTES[kind] >> 20:,} MB."
-    verdict = Verdict.REFUSED if reason else Verdict.ARRIVING if size_bytes else Verdict.WAITING
+    verdict = Verdict.REFUSED if reason else Verdict.ARRIVING
     owner = {"site_id": survey.site_id, "survey_id": survey.id}
     return SurveyFile(**owner, name=name, kind=kind, size_bytes=size_bytes, verdict=verdict, reason=reason)
 
@@ -96,41 +96,66 @@ async def receive(
         with reading() as session:
             return service.part_of(session, owned(session, Survey, survey_id, site_id), SurveyFile, file_id)
 
-    def keep(received_bytes: int) -> SurveyFile:
+    def keep(received_bytes: int, key: str | None = None) -> SurveyFile:
         with writing() as session:
             survey = service.locked(session, survey_id, site_id)
-            return record(session, survey, service.part_of(session, survey, SurveyFile, file_id), received_bytes, by)
+            file = service.part_of(session, survey, SurveyFile, file_id)
+            if file.verdict == Verdict.ARRIVING:
+                file.received_bytes = received_bytes
+                if key:
+                    arrived(session, survey, file, key, by)
+            return file
 
     file = await run_sync(find)
     if file.verdict != Verdict.ARRIVING:
         return file
     if offset > file.received_bytes:
         raise Conflict(f"Only {file.received_bytes} bytes of {file.name} have arrived. Send it from there.")
-    part_path(file).touch()
-    with part_path(file).open("r+b") as part:
+    (path := part_path(file)).touch()
+    if offset > (on_disk := path.stat().st_size):  # as after a restore, or on another API server
+        return await run_sync(keep, on_disk)
+    end = await _write(file, path, offset, chunks)
+    if end is None:
+        return await run_sync(find)
+    if end < file.size_bytes:
+        return await run_sync(keep, end)
+    with storage.scratch() as scratch:
+        stored = await run_sync(storage.adopt, path.replace(scratch / "whole"))
+    return await run_sync(keep, end, stored.key)
+
+
+async def _write(file: SurveyFile, path: Path, offset: int, chunks: AsyncIterator[bytes]) -> int | None:
+    """How far the file now reaches. None if another request has finished it: a stored file must never change."""
+    with path.open("r+b", buffering=0) as part:
+
+        def is_taken() -> bool:
+            return not (path.exists() and os.path.samestat(path.stat(), os.fstat(part.fileno())))
+
         part.seek(offset)
         with suppress(ClientDisconnect):
             async for chunk in chunks:
                 if part.tell() + len(chunk) > file.size_bytes:
                     raise TooLarge(f"{file.name} is longer than the {file.size_bytes} bytes that were offered.")
-                part.write(chunk)
-        part.flush()
+                if is_taken():
+                    return None
+                if part.write(chunk) < len(chunk):
+                    raise TooLarge("The server's disk is full.")
         await run_sync(os.fsync, part.fileno())
-        return await run_sync(keep, part.tell())
+        return None if is_taken() else part.tell()
 
 
-def record(session: Session, survey: Survey, file: SurveyFile, received_bytes: int, by: str) -> SurveyFile:
-    file.received_bytes = max(file.received_bytes, received_bytes)
-    if file.verdict == Verdict.ARRIVING and file.received_bytes == file.size_bytes:
-        file.verdict = Verdict.WAITING
-        service.advance(session, survey, by)
-    return file
+def arrived(session: Session, survey: Survey, file: SurveyFile, key: str, by: str) -> None:
+    file.key, file.received_bytes, file.verdict = key, file.size_bytes, Verdict.WAITING
+    survey.revision += 1
+    service.advance(session, survey, by)
 
 
 def settle(session: Session, file: SurveyFile, verdict: Verdict, reason: str = "") -> None:
     service.locked(session, file.survey_id, file.site_id)
     row = session.get_one(SurveyFile, file.id)
     row.verdict, row.reason = verdict, reason.replace("\0", "")[:1000]
+    if verdict == Verdict.REFUSED or row.kind == ARCHIVE:
+        row.key = None  # so that no backup carries it
 
 
 def listing(survey: Survey, verdict: Verdict | None) -> Select[SurveyFile]:

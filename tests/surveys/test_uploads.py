@@ -78,6 +78,16 @@ def test_an_upload_cut_off_midway_resumes_with_nothing_lost_or_doubled(any_site)
     assert len(survey.items("sightings")) == sum(len(shot.boxes) for shot in shots())
 
 
+def test_a_file_whose_first_part_was_lost_is_asked_for_again(site):
+    survey, files = Survey(site), {"a.jpg": (jpeg := shots()[0].jpeg)}
+    (file,) = survey.offer(files, stamp="1")
+    survey.ok("PUT", f"files/{file['id']}", content=jpeg[:5000])
+    (site.server.data_dir / "uploads" / str(survey.id) / str(file["id"])).unlink()
+    assert survey.ok("PUT", f"files/{file['id']}?offset=5000", content=jpeg[5000:])["received_bytes"] == 0
+    (frame,) = survey.upload(files, stamp="1").items("frames")
+    assert survey.client.get(f"frames/{frame['id']}/original").content == jpeg
+
+
 def test_a_survey_can_be_counted_without_files_that_never_arrived(site):
     survey = Survey(site)
     first, _ = survey.offer(dict(list(frames().items())[:2]))

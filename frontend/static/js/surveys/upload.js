@@ -56,7 +56,7 @@ async function sendOne(item, onSent) {
       throw new Error(`${item.name} can no longer be read.`);
     });
     const address = `${SURVEY_API}/files/${item.id}?offset=${offset}`;
-    const report = (share) => onSent(offset + share * piece.byteLength);
+    const report = (share) => onSent(offset + (share * piece.byteLength || 0));
     Object.assign(item, await patiently(() => upload("PUT", address, piece, report)));
   }
 }
@@ -75,7 +75,7 @@ async function sendAll(chosen) {
       await sendOne(item, (bytes) => {
         sentBytes += bytes - counted;
         counted = bytes;
-        say(`Sent ${done} of ${wanted.length} files. Keep this page open.`, sentBytes / totalBytes);
+        say(`Sent ${done} of ${wanted.length} files. Keep this page open.`, sentBytes / totalBytes || 0);
       });
       done += 1;
     }
