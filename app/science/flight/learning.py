@@ -2,46 +2,35 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict
 from typing import Any, TypeVar
 
 import numpy as np
 from scipy.special import expit
 
-from app.errors import BadInput
 from app.progress import Progress, part, silent
 from app.science.conflict.live_model import train_live
-from app.science.flight.cascade import COVERAGE, Cascade, reasons
+from app.science.flight.cascade import Cascade
 from app.science.flight.committee import Committee, fit_member, joined
+from app.science.flight.examples import Examples, Supply, demand_enough, supplies_of
 from app.science.flight.features import FAMILIES, measure
 from app.science.flight.model_files import starter
 from app.science.flight.simulator import simulate
 from app.science.flight.stage import Stage, examples_of, log_odds
 from app.science.flight.thresholds import calibrate, threshold_for
-from app.science.flight.tracks import AIRCRAFT, BIG_RAPTOR, CLUTTER, OTHER_BIRD, Tracks
+from app.science.flight.tracks import AIRCRAFT, Tracks
 from app.science.flight.variants import variants
 from app.science.selection.classifiers import Classifier, fit
 from app.science.selection.scores import scores
 from app.science.selection.splits import fold_numbers
 
 BIRD_RECALL, RAPTOR_RECALL = 0.993, 0.9  # half the paper's missed birds, and its goal for raptors
-MIN_TRACKS, MIN_GROUPS = 20, 2  # of a class
 FOLDS = 8
 STAND_IN_AIRCRAFT = 100
 LEARNED_FEATURES = tuple(name for name in FAMILIES["kinematic"] if name not in ("duration", "observed"))
 
 Texts = Sequence[str | None] | np.ndarray
 Fitted = TypeVar("Fitted", Classifier, Committee)
-
-
-@dataclass(frozen=True)
-class Lesson:
-    """Labelled tracks that can be judged, measured. The rows of `x` are the tracks, and then variants of them."""
-
-    labels: np.ndarray
-    groups: np.ndarray
-    x: np.ndarray
-    source: np.ndarray  # each row's track
 
 
 def train(
@@ -51,43 +40,23 @@ def train(
     progress: Progress = silent,
     recalls: tuple[float, float] = (BIRD_RECALL, RAPTOR_RECALL),
 ) -> Cascade:
-    """A site's whole model. Tracks with no label, or labelled unsure, are left out."""
-    labels, groups = np.array(labels, object), groups_or_days(tracks, groups)
-    model = train_cascade(tracks, labels, groups, part(progress, 0, 0.5), recalls)
-    live = train_live(tracks, labels, groups, part(progress, 0.5, 1), model.extras)
-    return replace(model, extras=model.extras | live)
-
-
-def train_cascade(
-    tracks: Tracks,
-    labels: Texts,
-    groups: Texts | None = None,
-    progress: Progress = silent,
-    recalls: tuple[float, float] = (BIRD_RECALL, RAPTOR_RECALL),
-) -> Cascade:
-    """The two stages alone, with the starter's live models. Each stage leans on the starter's as far as that helps."""
+    """A site's model, which leans on the starter as far as that helps. Unlabelled and unsure tracks are left out."""
     progress(0, "Measuring tracks")
-    tracks, labels, groups = usable(tracks, np.array(labels, object), groups_or_days(tracks, groups))
-    if lacking := [need for label in (BIG_RAPTOR, OTHER_BIRD) if (need := _need(label, groups[labels == label]))]:
-        raise BadInput(f"Too few labels to train on. Label {', and '.join(lacking)}.")
-    info = described(labels, groups)
-    aircraft_known, others_known = (
-        not _need(AIRCRAFT, groups[np.isin(labels, kinds)]) for kinds in ([AIRCRAFT], [AIRCRAFT, CLUTTER])
-    )
-    if not others_known:
+    examples = Examples.usable(tracks, np.array(labels, object), groups_or_days(tracks, groups))
+    supplies = supplies_of(examples.labels, examples.groups)
+    demand_enough(supplies)
+    info, wanted = described(examples), {"bird": recalls[0], "raptor": recalls[1]}
+    if not supplies[AIRCRAFT].enough:
         info["notes"].append("Too few aircraft or clutter are labelled, so the first stage is the starter model's.")
-    elif not aircraft_known:
+        del wanted["bird"]
+    elif not Supply.of(examples.groups[examples.labels == AIRCRAFT]).enough:
         info["notes"].append("Too few aircraft are labelled, so simulated ones helped to teach the first stage.")
-        made = simulate(STAND_IN_AIRCRAFT, only=[AIRCRAFT], sensor="stereo" if (tracks.area_m2 > 0).any() else "radar")
-        tracks = Tracks.concatenate([tracks, made.tracks])
-        tracks, labels, groups = usable(tracks, np.append(labels, made.label), np.append(groups, made.group))
+        examples = _with_simulated_aircraft(examples)
 
-    lesson, prior = lesson_from(tracks, labels, groups), starter()
-    bird = prior.bird
-    if others_known:
-        bird, info["scores"]["bird"] = bird_stage(lesson, recalls[0], prior.bird, part(progress, 0.2, 0.6))
-    raptor, info["scores"]["raptor"] = raptor_stage(lesson, recalls[1], prior.raptor, part(progress, 0.6, 1))
-    return Cascade(bird, raptor, info, prior.extras)
+    prior = starter()
+    stages, info["scores"] = fit_committees(examples, wanted, prior, part(progress, 0.05, 0.55))
+    live = train_live(examples.tracks, examples.labels, examples.groups, part(progress, 0.55, 1), prior.extras)
+    return Cascade(stages.get("bird", prior.bird), stages["raptor"], info, prior.extras | live)
 
 
 def groups_or_days(tracks: Tracks, groups: Texts | None) -> np.ndarray:
@@ -96,40 +65,27 @@ def groups_or_days(tracks: Tracks, groups: Texts | None) -> np.ndarray:
     return days if groups is None else np.array([group or day for group, day in zip(groups, days, strict=True)], str)
 
 
-def usable(tracks: Tracks, labels: np.ndarray, groups: np.ndarray) -> tuple[Tracks, np.ndarray, np.ndarray]:
-    """Those that have a class, and that a model would judge."""
-    keep = np.isin(labels, (AIRCRAFT, CLUTTER, BIG_RAPTOR, OTHER_BIRD))
-    keep &= reasons(COVERAGE, measure(tracks, COVERAGE)) == ""
-    return tracks.take(keep), labels[keep], groups[keep]
+def described(examples: Examples) -> dict[str, Any]:
+    """A model's `info`, before it has scores."""
+    counts = dict(sorted(Counter(examples.labels.tolist()).items()))
+    return {"simulated": False, "tracks": counts, "groups": len(set(examples.groups)), "notes": []}
 
 
-def described(labels: np.ndarray, groups: np.ndarray) -> dict[str, Any]:
-    counts = Counter(map(str, labels))
-    return {
-        "simulated": False,
-        "tracks": dict(sorted(counts.items())),
-        "groups": len(set(groups)),
-        "notes": [],
-        "scores": {},
-    }
-
-
-def lesson_from(tracks: Tracks, labels: np.ndarray, groups: np.ndarray) -> Lesson:
-    varied, source = variants(tracks, LEARNED_FEATURES)
-    x = np.vstack([measure(tracks, LEARNED_FEATURES), varied])
-    return Lesson(labels, groups, x, np.append(np.arange(len(tracks)), source))
-
-
-def bird_stage(lesson: Lesson, recall: float, prior: Stage | None, progress: Progress) -> tuple[Stage, dict[str, Any]]:
-    bird = np.isin(lesson.labels, (BIG_RAPTOR, OTHER_BIRD))
-    return _committee_stage(lesson, np.ones_like(bird), bird, recall, prior, progress)
-
-
-def raptor_stage(
-    lesson: Lesson, recall: float, prior: Stage | None, progress: Progress
-) -> tuple[Stage, dict[str, Any]]:
-    bird = np.isin(lesson.labels, (BIG_RAPTOR, OTHER_BIRD))
-    return _committee_stage(lesson, bird, lesson.labels == BIG_RAPTOR, recall, prior, progress)
+def fit_committees(
+    examples: Examples, recalls: dict[str, float], prior: Cascade | None, progress: Progress = silent
+) -> tuple[dict[str, Stage], dict[str, Any]]:
+    """The stages named in `recalls`, and their scores in the cross-validation that set their thresholds."""
+    x, (varied, source) = measure(examples.tracks, LEARNED_FEATURES), variants(examples.tracks, LEARNED_FEATURES)
+    stages, scored = {}, {}
+    for n, (name, recall) in enumerate(recalls.items()):
+        asked, y = examples.question(name)
+        groups, watch = examples.groups[asked], part(progress, n / len(recalls), (n + 1) / len(recalls))
+        more = varied[asked[source]], np.cumsum(asked)[source[asked[source]]] - 1
+        committee, unseen = _fit_committee(x[asked], y, groups, more, prior and getattr(prior, name), watch)
+        threshold = threshold_for(recall, unseen[y])
+        stages[name] = Stage(LEARNED_FEATURES, committee, threshold, examples=examples_of(x[asked], y))
+        scored[name] = asdict(scores(y, unseen >= threshold, groups))
+    return stages, scored
 
 
 def fit_stage(
@@ -149,29 +105,27 @@ def fit_stage(
     return Stage(names, fit(kind, x, y), threshold, (slope, intercept), examples_of(x, y)), unseen
 
 
-def _committee_stage(
-    lesson: Lesson, among: np.ndarray, y: np.ndarray, recall: float, prior: Stage | None, progress: Progress
-) -> tuple[Stage, dict[str, Any]]:
-    """A network from each fold of the tracks `among`, joined with the prior's; and how they scored."""
-    rows = among[lesson.source]
-    every_x, source = lesson.x[rows], (np.cumsum(among) - 1)[lesson.source[rows]]
-    x, y, groups = every_x[: among.sum()], y[among], lesson.groups[among]
-    members, odds = _cross_fit(
-        lambda taught, seed: fit_member(every_x[taught[source]], y[source][taught[source]], seed),
-        x,
-        y,
-        groups,
-        progress,
-    )
+def _fit_committee(
+    x: np.ndarray,
+    y: np.ndarray,
+    groups: np.ndarray,
+    more: tuple[np.ndarray, np.ndarray],
+    prior: Stage | None,
+    progress: Progress,
+) -> tuple[Committee, np.ndarray]:
+    """A network from each fold, joined with the prior's. `more` is variants of the rows, and the row behind each."""
+    rows, source = np.vstack([x, more[0]]), np.append(np.arange(len(x)), more[1])
+
+    def member(taught: np.ndarray, seed: int) -> Committee:
+        return fit_member(rows[taught[source]], y[source[taught[source]]], seed)
+
+    members, odds = _cross_fit(member, x, y, groups, progress)
     voters, votes = [joined(members, [1 / len(members)] * len(members), 0)], odds[:, None]
     if prior:
         voters.append(Committee(prior.classifier.arrays))
         votes = np.column_stack([odds, log_odds(prior.probability(LEARNED_FEATURES, x))])
     weights, intercept = calibrate(votes, y)
-    unseen = expit(votes @ weights + intercept)
-    threshold = threshold_for(recall, unseen[y])
-    stage = Stage(LEARNED_FEATURES, joined(voters, list(weights), intercept), threshold, examples=examples_of(x, y))
-    return stage, asdict(scores(y, unseen >= threshold, groups))
+    return joined(voters, list(weights), intercept), expit(votes @ weights + intercept)
 
 
 def _cross_fit(
@@ -186,9 +140,9 @@ def _cross_fit(
     return fitted, odds
 
 
-def _need(label: str, groups: np.ndarray) -> str:
-    """What is lacking to learn a class whose tracks are in these groups; empty if nothing."""
-    spread = f"from at least {MIN_GROUPS} days or groups"
-    if len(groups) < MIN_TRACKS:
-        return f"{MIN_TRACKS - len(groups)} more as {label}" + f" ({spread})" * (len(set(groups)) < MIN_GROUPS)
-    return f"{label} tracks {spread}, so that the model can be tested" if len(set(groups)) < MIN_GROUPS else ""
+def _with_simulated_aircraft(examples: Examples) -> Examples:
+    """Clutter alone would teach the first stage nothing of aircraft, and it would take them for birds."""
+    sensor = "stereo" if (examples.tracks.area_m2 > 0).any() else "radar"
+    made = simulate(STAND_IN_AIRCRAFT, sensor=sensor, only=[AIRCRAFT])
+    tracks = Tracks.concatenate([examples.tracks, made.tracks])
+    return Examples.usable(tracks, np.append(examples.labels, made.label), np.append(examples.groups, made.group))

@@ -5,7 +5,8 @@ import numpy as np
 
 from app.science.flight.tracks import Tracks
 
-SIZE_NAMES = ("area", "size_at_100m", "size_flicker", "wingbeat")
+AREA_NAMES, PIXEL_NAMES = ("area",), ("size_at_100m", "size_flicker", "wingbeat")
+SIZE_NAMES = AREA_NAMES + PIXEL_NAMES
 WINDOW_S = 2.0  # birds flap in bursts, so the spectra of short windows are added
 FREQUENCIES_HZ = np.arange(1.5, 15.5, 0.5)  # from a condor's wingbeat to half of 30 Hz, at the window's resolution
 CELLS = 128  # instants in a window at which the waves are tabulated
@@ -21,6 +22,8 @@ def size_features(tracks: Tracks) -> np.ndarray:
     sizes, power, windows, rate_hz = _measure(
         tracks.offsets, tracks.time_s, tracks.position_m, tracks.sensor_m, tracks.size_px, tracks.area_m2, _WAVES
     )
+    # Pixels mean something else on each camera, so they only stand in for an area that is not known.
+    sizes[~np.isnan(sizes[:, 0]), 1] = np.nan
     with np.errstate(invalid="ignore", divide="ignore"):
         power[rate_hz[:, None] / 2 < FREQUENCIES_HZ] = 0
         peak = power.argmax(axis=1)

@@ -7,13 +7,13 @@ import numpy as np
 from app.science.flight.features import SAMPLES_AT_ONCE
 from app.science.flight.kinematic_features import NAMES, kinematic_features
 from app.science.flight.motion import Motion
-from app.science.flight.size_features import SIZE_NAMES
+from app.science.flight.size_features import AREA_NAMES, PIXEL_NAMES
 from app.science.flight.tracks import Tracks
 
 COPIES, MAX_ROWS = 8, 20_000
 SHORTEST_SHARE, LONGEST_S = 0.35, 120.0
 JITTER_STIFFNESS = 0.3  # what this smoother removes is quicker than any manoeuvre, so it is the sensor's
-SIZELESS_SHARE = 0.25  # a site can add a sensor that measures no size
+SIZELESS_SHARE, PARTIAL_SHARE = 0.25, 0.08
 
 
 def variants(tracks: Tracks, names: tuple[str, ...]) -> tuple[np.ndarray, np.ndarray]:
@@ -26,8 +26,15 @@ def variants(tracks: Tracks, names: tuple[str, ...]) -> tuple[np.ndarray, np.nda
     skip = rng.integers(whole - lengths + 1)
     parts = np.array_split(np.arange(len(source)), min(len(source), lengths.sum() // SAMPLES_AT_ONCE + 1))
     x = np.vstack([_rejittered(tracks.take(source[n], lengths[n], skip[n]), rng) for n in parts], dtype=np.float32)
-    x[np.ix_(rng.random(len(x)) < SIZELESS_SHARE, np.isin(NAMES, SIZE_NAMES))] = np.nan
-    return x[:, [NAMES.index(name) for name in names]], source
+    return without_some_sizes(NAMES, x)[:, [NAMES.index(name) for name in names]], source
+
+
+def without_some_sizes(names: tuple[str, ...], x: np.ndarray) -> np.ndarray:
+    """Some rows as if from a sensor that gives no size, or only part of it, since a site can add such a sensor."""
+    draw, x = np.random.default_rng(0).random(len(x)), x.copy()
+    x[np.ix_(draw < SIZELESS_SHARE + PARTIAL_SHARE, np.isin(names, AREA_NAMES))] = np.nan
+    x[np.ix_((draw < SIZELESS_SHARE) | (draw > 1 - PARTIAL_SHARE), np.isin(names, PIXEL_NAMES))] = np.nan
+    return x
 
 
 def _rejittered(tracks: Tracks, rng: np.random.Generator) -> np.ndarray:

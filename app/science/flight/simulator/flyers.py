@@ -35,6 +35,10 @@ SOARED: dict[str, Any] = {
 BEHAVIOURS = {
     # Soaring birds bank at 15° to 30° in thermals, and climb at the updraught less a sink of about 1 m/s.
     "thermalling": Behaviour((1.0, 1.3), (-0.4, 3.4), (2.7, 5.8), (0, 0.03), (0.5, 1.4), **SOARED, gliding=True),
+    # In weak, smooth lift a bird circles or cruises for minutes and hardly climbs.
+    "loitering": Behaviour(
+        (1.0, 1.2), (-0.5, 0.6), (0.5, 4.5), (0, 0.03), (0.3, 0.9), (0.2, 0.6), (0.03, 0.09), gliding=True
+    ),
     "gliding": Behaviour((1.15, 1.8), (-3.0, 0.3), weave_m_s2=(0.4, 1.6), **SOARED, gliding=True),
     "quartering": Behaviour((1.05, 1.45), (-1.4, 1.6), (0.5, 4.5), (0.03, 0.12), (0.8, 2.0), **SOARED, gliding=True),
     "diving": Behaviour(
@@ -79,7 +83,15 @@ class Flyer:
         return body * GRAVITY_M_S2**0.5 * AIR_KG_M3 ** (-3 / 8)
 
 
-SOARER = {"thermalling": 4.5, "gliding": 2, "quartering": 3, "diving": 0.7, "flapping": 0.2, "climbing": 0.2}
+SOARER = {
+    "thermalling": 4.5,
+    "loitering": 1,
+    "gliding": 2,
+    "quartering": 3,
+    "diving": 0.7,
+    "flapping": 0.2,
+    "climbing": 0.2,
+}
 HUNTER = SOARER | {"quartering": 3.5, "hovering": 0.5, "flapping": 0.5}
 MIGRANT = {"thermalling": 3, "gliding": 3, "flapping": 3, "climbing": 1}
 COMMUTER = {"flapping": 8, "climbing": 1, "wheeling": 1.5}

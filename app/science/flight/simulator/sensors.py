@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy.signal import lfilter
 
 from app.science.flight.simulator.flight import wander
 from app.science.flight.tracks import Tracks, offsets_of
@@ -13,6 +14,7 @@ RADAR_BEARING_RAD = (0.001, 0.005)
 RADAR_ELEVATION_RAD = (0.002, 0.008)
 LOGGER_M = (0.2, 2.2)
 LOGGER_HEIGHT_FACTOR = 1.6  # satellites are all overhead, so heights are worse
+FILTERING_LOGGERS, FILTERED_ERROR, HEIGHT_LAG_S = 0.2, 0.2, 6.0
 
 
 def radar(truth: Tracks, rng: np.random.Generator) -> Tracks:
@@ -32,13 +34,18 @@ def radar(truth: Tracks, rng: np.random.Generator) -> Tracks:
 
 
 def logger(truth: Tracks, rng: np.random.Generator) -> Tracks:
-    """A satellite receiver's jitter and slow drift, and no size."""
-    shape = 3, len(truth.time_s)
-    jitter_m, drift_m = rng.uniform(*LOGGER_M, (2, len(truth)))[:, truth.owner]
-    errors = jitter_m * rng.standard_normal(shape) + 0.5 * drift_m * wander(
-        shape, 5, rng, truth.time_s[1] - truth.time_s[0]
-    )
-    return replace(_sizeless(truth), position_m=truth.position_m + errors.T * (1, 1, LOGGER_HEIGHT_FACTOR))
+    """A satellite receiver's jitter and slow drift, and no size. Some filter their fixes, and their heights lag."""
+    shape, step_s = (3, len(truth.time_s)), truth.time_s[1] - truth.time_s[0]
+    filtered = rng.random(len(truth)) < FILTERING_LOGGERS
+    jitter_m, drift_m = (rng.uniform(*LOGGER_M, (2, len(truth))) * np.where(filtered, FILTERED_ERROR, 1))[
+        :, truth.owner
+    ]
+    errors = jitter_m * rng.standard_normal(shape) + 0.5 * drift_m * wander(shape, 5, rng, step_s)
+    errors[2] *= LOGGER_HEIGHT_FACTOR
+    rise_m, keep = np.diff(truth.position_m[:, 2], prepend=0), np.exp(-step_s / HEIGHT_LAG_S)
+    rise_m[truth.offsets[:-1]] = 0
+    errors[2] -= filtered[truth.owner] * lfilter([keep], [1, -keep], rise_m)
+    return replace(_sizeless(truth), position_m=truth.position_m + errors.T)
 
 
 def _sizeless(tracks: Tracks) -> Tracks:
