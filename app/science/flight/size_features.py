@@ -5,7 +5,7 @@ import numpy as np
 
 from app.science.flight.tracks import Tracks
 
-AREA_NAMES, PIXEL_NAMES = ("area",), ("size_at_100m", "size_flicker", "wingbeat")
+AREA_NAMES, PIXEL_NAMES = ("area", "breadth"), ("size_at_100m", "size_flicker", "wingbeat")
 SIZE_NAMES = AREA_NAMES + PIXEL_NAMES
 WINDOW_S = 2.0  # birds flap in bursts, so the spectra of short windows are added
 FREQUENCIES_HZ = np.arange(1.5, 15.5, 0.5)  # from a condor's wingbeat to half of 30 Hz, at the window's resolution
@@ -18,12 +18,11 @@ _WAVES = np.hstack([np.cos(_PHASES), np.sin(_PHASES)])
 
 
 def size_features(tracks: Tracks) -> np.ndarray:
-    """A row of `SIZE_NAMES` for each track: m², pixels, a share of the size, and Hz. NaN where not measured."""
+    """A row of `SIZE_NAMES` for each track: m², cm, pixels, a share of the size, and Hz. NaN where not measured."""
     sizes, power, windows, rate_hz = _measure(
         tracks.offsets, tracks.time_s, tracks.position_m, tracks.sensor_m, tracks.size_px, tracks.area_m2, _WAVES
     )
-    # Pixels mean something else on each camera, so they only stand in for an area that is not known.
-    sizes[~np.isnan(sizes[:, 0]), 1] = np.nan
+    area_m2, at_100m_px, flicker = sizes.T
     with np.errstate(invalid="ignore", divide="ignore"):
         power[rate_hz[:, None] / 2 < FREQUENCIES_HZ] = 0
         peak = power.argmax(axis=1)
@@ -32,7 +31,15 @@ def size_features(tracks: Tracks) -> np.ndarray:
         clear = (power.max(axis=1) / floor - 1) * np.sqrt(windows) > PEAK_SIGMAS
         excess = np.maximum(power - floor[:, None], 0) * near
         wingbeat_hz = (excess * FREQUENCIES_HZ).sum(axis=1) / excess.sum(axis=1)
-    return np.column_stack([sizes, np.where(clear & (rate_hz >= MIN_RATE_HZ), wingbeat_hz, np.nan)])
+    return np.column_stack(
+        [
+            area_m2,
+            100 * np.sqrt(area_m2),  # in centimetres the networks see it on a log scale, from a swift to an airliner
+            np.where(np.isnan(area_m2), at_100m_px, np.nan),  # pixels differ between cameras, so area comes first
+            flicker,
+            np.where(clear & (rate_hz >= MIN_RATE_HZ), wingbeat_hz, np.nan),
+        ]
+    )
 
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")
@@ -45,7 +52,7 @@ def _measure(
     area_m2: np.ndarray,
     waves: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """For each track: the first three of `SIZE_NAMES`, the size's spectrum, the windows in it and their sample rate."""
+    """For each track: area, size at 100 m and flicker; the size's spectrum; the windows in it, and their rate."""
     count, bands = len(offsets) - 1, waves.shape[1] // 2
     sizes, power, windows, rate_hz = np.empty((count, 3)), np.zeros((count, bands)), np.zeros(count), np.zeros(count)
     sums = np.zeros(2 * bands)

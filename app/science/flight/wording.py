@@ -49,6 +49,7 @@ KINEMATIC = {
     "jitter": Wording("jitter", "sideways jitter", "m"),
     "height_jitter": Wording("heave", "jitter in height", "m"),
     "area": Wording("size", "visible area", "m²"),
+    "breadth": Wording("size", "size, as the side of a square", "cm"),
     "size_at_100m": Wording("size", "size if seen from 100 m", "px"),
     "size_flicker": Wording("wingbeat", "flicker in size", SHARE),
     "wingbeat": Wording("wingbeat", "wingbeat", "Hz"),
