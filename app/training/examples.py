@@ -82,7 +82,7 @@ def store(frame: pl.DataFrame, aside: np.ndarray) -> str:
 
 
 def stored(key: str) -> pl.DataFrame:
-    return pl.read_parquet(storage.read(key))
+    return pl.read_parquet(storage.path(key))
 
 
 def learned_groups(session: Session, model_ids: Collection[int | None]) -> set[str]:
