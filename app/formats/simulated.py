@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from app.formats.export import utc_times
-from app.science.flight.simulator import simulate
+from app.science.flight.simulator import SIMULATED, simulate
 from app.science.flight.simulator.stereo_rig import ring
 from app.science.flight.stereo import Module
 
@@ -32,7 +32,7 @@ def simulated_rows(
             }
         else:
             measured = dict(zip("xyz", tracks.position_m.round(2).T, strict=True))
-        ids = pl.Series([f"simulated-{seed}-{first + n + 1:05}" for n in range(len(tracks))], dtype=pl.String)
+        ids = pl.Series([f"{SIMULATED}{seed}-{first + n + 1:05}" for n in range(len(tracks))], dtype=pl.String)
         about = pl.DataFrame({"label": made.label, "species": made.species, "group": made.group})[tracks.owner]
         yield pl.DataFrame(
             {"track_id": ids.gather(tracks.owner), "timestamp": utc_times(tracks.time_s)} | measured

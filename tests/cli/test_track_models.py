@@ -32,6 +32,7 @@ def test_simulate_train_and_classify(tmp_path):
     trained = run("train", known, "--out", tmp_path / "model")
     assert (trained.exit_code, trained.stdout) == (0, "")
     assert "precision" in trained.stderr
+    assert "not accuracy in the field" in trained.stderr
     result = run("classify", new, "--model", tmp_path / "model")
     assert "starter" not in result.stderr
     assert accuracy(result, new) > 0.8

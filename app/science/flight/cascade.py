@@ -28,7 +28,7 @@ class Cascade:
 
     @property
     def simulated(self) -> bool:
-        """Whether it learned from simulated flights alone, as the starter model did."""
+        """Whether it is the starter model, which learned from simulated flights alone."""
         return self.info.get("simulated", False)
 
     @property

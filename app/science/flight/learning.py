@@ -15,7 +15,7 @@ from app.science.flight.committee import Committee, fit_member, joined
 from app.science.flight.examples import Examples, Supply, demand_enough, supplies_of
 from app.science.flight.features import FAMILIES, measure
 from app.science.flight.model_files import starter
-from app.science.flight.simulator import simulate
+from app.science.flight.simulator import SIMULATED, simulate
 from app.science.flight.stage import Stage, examples_of, log_odds
 from app.science.flight.thresholds import calibrate, threshold_for
 from app.science.flight.tracks import AIRCRAFT, Tracks
@@ -68,7 +68,9 @@ def groups_or_days(tracks: Tracks, groups: Texts | None) -> np.ndarray:
 def described(examples: Examples) -> dict[str, Any]:
     """A model's `info`, before it has scores."""
     counts = dict(sorted(Counter(examples.labels.tolist()).items()))
-    return {"simulated": False, "tracks": counts, "groups": len(set(examples.groups)), "notes": []}
+    made_up = np.char.startswith(examples.groups.astype(str), SIMULATED).sum()
+    note = f"{made_up:,} of its tracks are simulated, so its scores are not accuracy in the field."
+    return {"simulated": False, "tracks": counts, "groups": len(set(examples.groups)), "notes": [note] * bool(made_up)}
 
 
 def fit_committees(
@@ -81,7 +83,8 @@ def fit_committees(
         asked, y = examples.question(name)
         groups, watch = examples.groups[asked], part(progress, n / len(recalls), (n + 1) / len(recalls))
         more = varied[asked[source]], np.cumsum(asked)[source[asked[source]]] - 1
-        committee, unseen = _fit_committee(x[asked], y, groups, more, prior and getattr(prior, name), watch)
+        earlier = getattr(prior, name) if prior else None
+        committee, unseen = _fit_committee(x[asked], y, groups, more, earlier, watch)
         threshold = threshold_for(recall, unseen[y])
         stages[name] = Stage(LEARNED_FEATURES, committee, threshold, examples=examples_of(x[asked], y))
         scored[name] = asdict(scores(y, unseen >= threshold, groups))

@@ -15,6 +15,7 @@ from app.science.flight.stereo import Detections, Module, triangulate
 from app.science.flight.tracks import AIRCRAFT, Tracks, offsets_of
 
 RATES_HZ = {"stereo": 16.0, "radar": 1.0, "logger": 1.0, "exact": 16.0}  # the sensors, at their usual rates
+SIMULATED = "simulated-"  # how simulated tracks' ids and groups begin
 START_S = 1_777_615_200.0  # 06:00 UTC on 1 May 2026
 DAY_S, DAYLIGHT_S = 86_400, 43_200
 BIRD_RANGE_M, BIRD_HEIGHT_M = (80, 500), (25, 200)  # of the middle of a pass
@@ -74,7 +75,7 @@ def simulate(
     elif sensor != "exact":
         tracks = {"radar": sensors.radar, "logger": sensors.logger}[sensor](tracks, rng)
     label, species = np.array([(flyer.label, flyer.species) for flyer in flyers])[seen].T
-    return Simulated(tracks, label, species, np.array([f"simulated-{seed}-{n}" for n in flock[seen]]), detections)
+    return Simulated(tracks, label, species, np.array([f"{SIMULATED}{seed}-{n}" for n in flock[seen]]), detections)
 
 
 def _draw_flocks(count: int, only: Collection[str], rng: np.random.Generator) -> tuple[list[Flyer], np.ndarray]:
