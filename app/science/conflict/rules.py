@@ -21,7 +21,7 @@ class Level(IntEnum):
 
 @dataclass(frozen=True)
 class Rule:
-    """Risk, from 0 to 1, is the chance of entering the zone times the weight of the track as a target."""
+    """Risk, from 0 to 1, is the chance of entering the zone, allowing for the lead, times the track's weight."""
 
     targets: tuple[str, ...]
     watch: float

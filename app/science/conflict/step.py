@@ -91,7 +91,9 @@ def _assess(state: OpenTracks, guard: Guard) -> Assessments:
     hazard = _size_weight(tracks, p_raptor) * flock_size
     # A track that is about to be classified is only watched until then, unless it is too close to wait for.
     can_wait = (tracks.end_s - start_s < KNOWN_AFTER_S)[:, None] & (entry.gap_m > CLOSE_M)
-    exposure = np.minimum(entry.probability * [_dilution(asset) for asset in guard.assets], 1)
+    # A longer lead spreads a bird's chances over more sky. Making up for that keeps protection about even.
+    dilution = [max(asset.lead_s / UNDILUTED_LEAD_S, 1) ** 2 for asset in guard.assets]
+    exposure = np.minimum(entry.probability * dilution, 1)
 
     risk, level = np.empty(exposure.shape), np.empty(exposure.shape, np.int8)
     at_runway = np.array([isinstance(asset, Runway) for asset in guard.assets], bool)
@@ -105,14 +107,6 @@ def _assess(state: OpenTracks, guard: Guard) -> Assessments:
     motion = tracks.end_s, course.position_m, velocity, expected_path_m(course, PATH_S)
     threats = level, risk, entry.probability, np.where(level > 0, entry.soonest_s, np.nan)
     return Assessments(list(state), *motion, label.tolist(), p_bird, p_raptor, flock, flock_size, *threats)
-
-
-def _dilution(asset: Asset) -> float:
-    """A longer lead spreads a bird's chances over more sky, so that any one rotor gets less of them.
-
-    Making up for that keeps about the same share of entries protected at every lead.
-    """
-    return 1 if isinstance(asset, Runway) else max(asset.lead_s / UNDILUTED_LEAD_S, 1) ** 2
 
 
 def _weight(rule: Rule, p_bird: np.ndarray, p_raptor: np.ndarray, hazard: np.ndarray) -> np.ndarray:

@@ -119,6 +119,12 @@ def test_size_and_flock_raise_the_level_at_a_runway():
     assert judged(Guard([RUNWAY], alone=True), *flights).level[-1, 0] == Level.WATCH
 
 
+@pytest.mark.parametrize("asset", [TURBINE, RUNWAY])
+def test_a_target_flying_straight_in_is_stopped_for_at_the_default_lead(asset):
+    seen = judged(Guard([replace(asset, lead_s=40)]), straight((0, -95 - 40 * 12, 120), (0, 12, 0)))
+    assert seen.level[0, 0] == Level.STOP
+
+
 def test_birds_that_only_cross_are_no_flock():
     seen = judged(Guard([RUNWAY]), straight((0, 0, 30), (12, 0, 0)), straight((5, 0, 30), (-12, 0, 0)))
     assert seen.flock_size.tolist() == [1, 1]
