@@ -1,22 +1,12 @@
-"""Every route against every kind of caller.
-
-The .txt files here say who may call each route: `anyone`, `signed-in`, `owner`, `member` (any person's role at the
-site), or a list of roles, which always admits the site's admins too.
-"""
-
-import re
-from pathlib import Path
+"""Every route against every kind of caller."""
 
 import pytest
 from fastapi.routing import iter_route_contexts
 
 from app.main import create_app
+from tests.access.rules import RULES, filled
 
 PEOPLE = {"admin", "biologist", "ornithologist", "operator"}
-LINES = [
-    line.split() for table in sorted(Path(__file__).parent.glob("*.txt")) for line in table.read_text().split("\n")
-]
-RULES = {(method, path): set(who) for method, path, *who in filter(None, LINES)}
 SIGNED_IN = {*PEOPLE, "sensor", "owner", "outsider"}
 SHORTHAND = {"anyone": {*SIGNED_IN, "anonymous"}, "signed-in": SIGNED_IN, "owner": {"owner"}, "member": PEOPLE}
 
@@ -47,7 +37,7 @@ def test_every_route_has_a_rule():
 @pytest.mark.parametrize(("method", "path"), [route for route in RULES if route != ("DELETE", "/api/v1/session")])
 def test_route_admits_exactly_its_roles(guarded, method, path):
     site, callers = guarded
-    url = site.server.url + re.sub(r"\{.*?\}", "0", path.replace("{site_id}", str(site.id)))
+    url = site.server.url + filled(path, site.id, 0)
     let_in = set()
     for name, client in callers.items():
         with client.stream(method, url) as response:

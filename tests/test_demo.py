@@ -1,0 +1,75 @@
+"""The demo holds something of every kind, so it is also where every page and every object's route is tried."""
+
+import re
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+
+from tests import servers
+from tests.access.rules import RULES, filled
+from tests.browsing import sign_in
+
+NOT_PAGES = ("/api/", "/healthz", "/metrics", "/openapi.json")
+PAGES = [path for method, path in RULES if not path.startswith(NOT_PAGES)]
+OBJECT_ROUTES = [(method, path) for method, path in RULES if re.search(r"\{site_id\}.*\{", path)]
+SETTLED = """() => [...document.querySelectorAll("[data-figure]")].every((chart) => chart.querySelector("svg"))"""
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    with servers.Server(tmp_path_factory.mktemp("demo"), "demo", ingest_workers=2) as server:
+        server.sites = [servers.Site(server, fields) for fields in server.owner.ok("GET", "sites")]
+        for site in server.sites:
+            site.settle()
+        yield server
+
+
+def test_demo_is_marked_simulated_its_jobs_succeed_and_its_files_are_whole(demo):
+    for site in demo.sites:
+        assert site.fields["simulated"]
+        assert {job["state"] for job in site.admin.ok("GET", "jobs?limit=1000")["items"]} == {"done"}
+        assert site.admin.ok("GET", "overview")["total"] >= 400
+    assert demo.wingward("check").returncode == 0
+
+
+@pytest.mark.parametrize(("role", "home"), [("operator", "board"), ("ornithologist", "review"), ("biologist", "surveys")])
+def test_each_printed_account_lands_on_its_own_work(demo, role, home):
+    (password,) = re.findall(rf"{role} +(\S+)", demo.log.read_text())
+
+    landed = demo.signed_in(role, password).get(demo.sites[0].url, follow_redirects=True)
+
+    assert (landed.status_code, landed.url.path.rpartition("/")[2]) == (200, home)
+
+
+def test_no_route_reaches_another_sites_object_through_ones_own_site(demo):
+    own = demo.new_site()
+    admin = own.person("admin")
+
+    reached = [
+        (method, path)
+        for method, path in OBJECT_ROUTES
+        if admin.request(method, demo.url + filled(path, own.id, 1), json={}).status_code not in (404, 422)
+    ]
+
+    assert reached == []
+
+
+def test_every_page_is_accessible_and_fits_a_phone(demo, page):
+    sign_in(page, demo)
+    faults, seen = {}, 0
+    for path in PAGES:
+        addresses = (demo.url + filled(path, site.id, 1) for site in demo.sites)
+        if not (address := next((one for one in addresses if demo.owner.get(one).status_code < 400), None)):
+            continue
+        page.set_viewport_size({"width": 1280, "height": 800})
+        page.goto(address)
+        page.wait_for_function(SETTLED)
+        seen += 1
+        violations = Axe().run(page).response["violations"]
+        found = [f"{violation['id']}: {violation['nodes'][0]['html'][:150]}" for violation in violations]
+        page.set_viewport_size({"width": 390, "height": 800})
+        if page.evaluate("document.querySelector('main, body').scrollWidth") > 391:
+            servers.until(lambda: page.evaluate("document.documentElement.scrollWidth") <= 391, 10)
+        faults |= {path: found} if found else {}
+    assert faults == {}
+    assert seen > 0.8 * len(PAGES)
