@@ -1,7 +1,8 @@
 """Upload, previews and registration of 20 MP frames, against a bare decode of the same JPEGs.
 
 The ground repeats, so that 24 pictures under fresh tags make a flight of any size. It is simulated grass, or with
-`--data` a real frame's parkland. Cost is the processor time of the whole server, workers included.
+`--data` a real frame's parkland. Cost is the processor time of the whole server, workers included. The frames
+arrive marked as empty, so that detection, which has its own benchmark, does not follow.
 """
 
 import io
@@ -22,7 +23,7 @@ from app.science.geodesy import Origin
 from app.surveys import simulator
 from benchmarks._memory import peak_bytes
 from tests.servers import Server, Site
-from tests.surveys.flights import Survey
+from tests.surveys.flights import Survey, checked_empty
 
 SIZE = (5472, 3648)
 ACROSS_M, ALONG_M = 24, 12  # 60% and 70% overlap from 40 m
@@ -72,11 +73,14 @@ def upload(site: Site, frames: list[tuple[bytes, bytes]]) -> tuple[float, float,
 
     survey, running = Survey(site), processes(site.server)
     offers = [{"name": f"{n:04}.jpg", "size_bytes": len(tags) + len(jpeg) - 2} for n, (tags, jpeg) in enumerate(frames)]
+    ((name, empty),) = checked_empty([offer["name"] for offer in offers]).items()
     before_s, started = processor_s(), time.perf_counter()
+    (marks,) = survey.offer({name: empty})
     with ThreadPoolExecutor(3) as pool:
         sending = [
             pool.submit(send, *pair) for pair in zip(survey.ok("POST", "files", {"files": offers}), frames, strict=True)
         ]
+        survey.ok("PUT", f"files/{marks['id']}", content=empty)
         while not all(future.done() for future in sending) or survey.ok("GET", "status")["busy"]:
             time.sleep(0.2)
     spent = (processor_s() - before_s) / len(frames), (time.perf_counter() - started) / len(frames)

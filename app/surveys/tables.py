@@ -5,13 +5,11 @@ from typing import Any
 from sqlalchemy import BigInteger, ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from app.db import Base, OfSite, now
+from app.db import FRESH_IDS, Base, OfSite, now
 from app.jobs.tables import Job
 
 UNNAMED = "Unknown"
 FRAME, ARCHIVE, ANNOTATIONS, OTHER = "frame", "archive", "annotations", "other"  # kinds of file
-# A page left open must never reach a new row by the id of one that was deleted.
-FRESH_IDS = {"sqlite_autoincrement": True}
 
 
 class Verdict(StrEnum):

@@ -1,13 +1,12 @@
 import csv
 import re
-from dataclasses import replace
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.browsing import sign_in
 from tests.servers import until
-from tests.surveys.flights import SIZE, Survey, boxes, frames, shots
+from tests.surveys.flights import SIZE, Survey, checked_empty, frames, shots
 
 
 def on_screen(page, x, y):
@@ -32,7 +31,7 @@ def open_tab(page, name):
 
 def test_a_biologist_uploads_draws_relabels_and_exports(site, page, tmp_path):
     (card := tmp_path / "card").mkdir()
-    for name, content in (frames() | {"notes.pdf": b"%PDF"}).items():
+    for name, content in (frames() | checked_empty(frames()) | {"notes.pdf": b"%PDF"}).items():
         (card / name).write_bytes(content)
     sign_in(page, site.server, *site.account("biologist"))
     page.goto(f"{site.url}/surveys")
@@ -40,19 +39,19 @@ def test_a_biologist_uploads_draws_relabels_and_exports(site, page, tmp_path):
     page.get_by_role("button", name="Start a survey").click()
     page.wait_for_url("**/files")
 
-    # The connection drops after two frames. Choosing the folder again sends only the rest.
+    # The connection drops after two files. Choosing the folder again sends only the rest.
     sent, is_file = [], re.compile(r"/files/\d+")
     page.route(is_file, lambda route: (sent.append(route), route.continue_() if len(sent) <= 2 else route.abort()))
     page.get_by_label("Choose a folder").set_input_files(card)
     expect(page.get_by_text("The connection is lost")).to_be_visible()
     address = re.search(r"surveys/\d+", page.url)[0]
-    until(lambda: page.wait_for_timeout(50) or site.admin.ok("GET", f"{address}/status")["files"]["arriving"] == 4)
+    until(lambda: page.wait_for_timeout(50) or site.admin.ok("GET", f"{address}/status")["files"]["arriving"] == 5)
     page.reload()
-    expect(page.get_by_text("4 files have not arrived")).to_be_visible()
+    expect(page.get_by_text("5 files have not arrived")).to_be_visible()
     page.unroute(is_file)
     page.get_by_label("Choose a folder").set_input_files(card)
     expect(page.get_by_role("link", name="See the results")).to_be_visible()
-    expect(page.get_by_text("6 accepted")).to_be_visible()
+    expect(page.get_by_text("7 accepted")).to_be_visible()
     expect(page.get_by_role("row", name="notes.pdf")).to_contain_text("not a JPEG, PNG or TIFF")
 
     def stored():
@@ -70,8 +69,9 @@ def test_a_biologist_uploads_draws_relabels_and_exports(site, page, tmp_path):
     for key, count in (("Delete", 1), ("Control+z", 2), ("[", 2), ("Delete", 1)):
         page.keyboard.press(key)
         expect(page.locator("#tally")).to_have_text(f"{count} confirmed, 0 to review")
-    page.keyboard.press("c")
-    expect(page.locator("#mark")).to_have_text("Checked")
+    for mark in ("Not checked", "Checked"):
+        page.keyboard.press("c")
+        expect(page.locator("#mark")).to_have_text(mark)
     with page.expect_navigation():
         page.keyboard.press(".")
     drag(page, (cow := shots()[1].boxes[0]).sides[:2], cow.sides[2:])
@@ -106,7 +106,7 @@ def test_a_biologist_uploads_draws_relabels_and_exports(site, page, tmp_path):
 
 
 def test_crops_are_confirmed_in_a_run_and_that_can_be_undone(site, page):
-    survey = Survey(site).upload(frames() | boxes(lambda box: replace(box, score=0.7)))
+    survey = Survey(site).with_predictions()
     sign_in(page, site.server)
     page.goto(f"{survey.url}/crops?state=unreviewed&species=Cattle")
     page.locator(".crop img").first.click()

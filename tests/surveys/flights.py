@@ -3,6 +3,7 @@
 import functools
 import io
 import zipfile
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from app.formats.annotation_export import write_csv
@@ -36,6 +37,11 @@ def boxes(change=lambda box: box):
     return {"boxes.csv": b"".join(write_csv(lambda: annotated, ["cattle"]))}
 
 
+def checked_empty(names):
+    """Annotations that mark these frames as checked, so that no detector is started on them."""
+    return {"empty.csv": b"".join(write_csv(lambda: [(name, SIZE, []) for name in names], ["cattle"]))}
+
+
 def zipped(files):
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
@@ -60,6 +66,10 @@ class Survey:
                 offset = file["received_bytes"]
                 self.ok("PUT", f"files/{file['id']}", params={"offset": offset}, content=content[offset:])
         return self.settled()
+
+    def with_predictions(self):
+        """Gives it the flight, and every box on it as unreviewed."""
+        return self.upload(frames() | checked_empty(frames())).upload(boxes(lambda box: replace(box, score=0.8)))
 
     def settled(self):
         until(lambda: not self.ok("GET", "status")["busy"])

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from tests.surveys.flights import ANIMALS, ORIGIN, Survey, boxes, frames
+from tests.surveys.flights import ANIMALS, ORIGIN, Survey, boxes, checked_empty, frames
 
 NAME = '=1+1 <b>"Nörd"'
 
@@ -76,7 +76,7 @@ def darwin_core(survey):
 
 def test_darwin_core_records_absence_only_when_every_frame_is_checked(survey, site):
     assert {("Bos taurus", "present", "verified"), ("Branta canadensis", "absent", "verified")} <= darwin_core(survey)
-    unchecked = Survey(site).upload(frames() | boxes(lambda box: replace(box, score=0.5)))
+    unchecked = Survey(site).with_predictions()
     assert {row[1:] for row in darwin_core(unchecked)} == {("present", "unverified")}
     assert table(exported(unchecked, "boxes.csv").content) == []
     assert len(table(exported(unchecked, "boxes.csv?unreviewed=true").content)) == 24
@@ -91,7 +91,10 @@ def test_exported_boxes_import_again_without_doubling(survey, site, kind):
 
 def test_no_change_is_claimed_while_animals_wait_for_review(site):
     Survey(site).upload(frames(day=1) | boxes())
-    later = Survey(site).upload(frames())
+    later = Survey(site).upload(frames() | checked_empty(frames()))
+    assert later.tally("Cattle")["confirmed_change"] == -3
+    for frame in later.items("frames"):
+        later.ok("PUT", f"frames/{frame['id']}/mark", {"mark": "unchecked"})
     assert later.tally("Cattle")["confirmed_change"] is None  # nobody has looked yet
     later.upload(boxes(lambda box: replace(box, score=0.5) if box.species == "cattle" else box))
     assert [later.tally(name)["confirmed_change"] for name in ("Cattle", "White-tailed deer")] == [None, 0]

@@ -1,4 +1,3 @@
-from dataclasses import replace
 
 import pytest
 
@@ -8,7 +7,7 @@ from tests.surveys.flights import Survey, boxes, frames
 @pytest.fixture
 def predicted(site):
     """Three cattle and a deer, each on six frames, as a model's unreviewed boxes."""
-    return Survey(site).upload(frames() | boxes(lambda box: replace(box, score=0.8)))
+    return Survey(site).with_predictions()
 
 
 def test_an_animal_is_confirmed_renamed_or_rejected_whole_and_it_can_be_undone(predicted):

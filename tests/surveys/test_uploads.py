@@ -11,7 +11,7 @@ from app.formats.images import encode_jpeg, read_image
 from app.formats.metadata import read_tags
 from app.surveys.simulator import with_tags
 from tests.servers import ROOT, until
-from tests.surveys.flights import Survey, boxes, frames, shots, zipped
+from tests.surveys.flights import Survey, boxes, checked_empty, frames, shots, zipped
 
 
 def test_each_file_gets_a_verdict_and_a_bad_one_fails_nothing(any_site):
@@ -84,26 +84,28 @@ def test_a_file_whose_first_part_was_lost_is_asked_for_again(site):
     survey.ok("PUT", f"files/{file['id']}", content=jpeg[:5000])
     (site.server.data_dir / "uploads" / str(survey.id) / str(file["id"])).unlink()
     assert survey.ok("PUT", f"files/{file['id']}?offset=5000", content=jpeg[5000:])["received_bytes"] == 0
-    (frame,) = survey.upload(files, stamp="1").items("frames")
+    (frame,) = survey.upload(files | checked_empty(files), stamp="1").items("frames")
     assert survey.client.get(f"frames/{frame['id']}/original").content == jpeg
 
 
 def test_a_survey_can_be_counted_without_files_that_never_arrived(site):
     survey = Survey(site)
-    first, _ = survey.offer(dict(list(frames().items())[:2]))
-    survey.ok("PUT", f"files/{first['id']}", content=shots()[0].jpeg)
+    files = {"a.jpg": shots()[0].jpeg} | checked_empty(["a.jpg"])
+    for file in survey.offer(files | {"never.jpg": b"123"})[:-1]:
+        survey.ok("PUT", f"files/{file['id']}", content=files[file["name"]])
     survey.ok("POST", "count")
     assert [frame["basis"] for frame in survey.settled().items("frames")] == ["tags"]
 
 
 def test_two_cards_may_share_names_and_a_removed_frame_can_return(site):
     first, second = (shot.jpeg for shot in shots()[:2])
-    survey = Survey(site).upload({"a.jpg": first}, stamp="1").upload({"a.jpg": second}, stamp="2")
+    empty = checked_empty(["a.jpg", "a (2).jpg"])
+    survey = Survey(site).upload({"a.jpg": first} | empty, stamp="1").upload({"a.jpg": second} | empty, stamp="2")
     by_name = {frame["name"]: frame["id"] for frame in survey.items("frames")}
     assert by_name.keys() == {"a.jpg", "a (2).jpg"}
     survey.ok("DELETE", f"frames/{by_name['a.jpg']}")
     assert len(survey.settled().items("frames")) == 1
-    assert len(survey.upload({"a.jpg": first}, stamp="1").items("frames")) == 2
+    assert len(survey.upload({"a.jpg": first} | empty, stamp="1").items("frames")) == 2
 
 
 def test_limits_refuse_before_anything_is_sent(site):
