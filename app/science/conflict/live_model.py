@@ -9,11 +9,10 @@ from app.progress import Progress, silent
 from app.science.conflict.open_tracks import WINDOW_S
 from app.science.flight.committee import Committee, fit_member, joined
 from app.science.flight.features import FAMILIES, measure
-from app.science.flight.size_features import SIZE_NAMES
 from app.science.flight.stage import Stage, log_odds
 from app.science.flight.thresholds import calibrate
 from app.science.flight.tracks import AIRCRAFT, BIG_RAPTOR, CLUTTER, OTHER_BIRD, Tracks
-from app.science.flight.variants import SIZELESS_SHARE
+from app.science.flight.variants import without_some_sizes
 from app.science.selection.splits import fold_numbers
 
 BIRD, RAPTOR = "live_bird", "live_raptor"
@@ -37,7 +36,7 @@ def train_live(
     source, lengths, skipped = _prefixes(tracks, labels)
     parts = np.array_split(np.arange(len(source)), len(source) // PREFIXES_AT_ONCE + 1)
     x = np.vstack([measure(tracks.take(source[n], lengths[n], skipped[n]), FEATURES) for n in parts])
-    x[np.ix_(np.random.default_rng(0).random(len(x)) < SIZELESS_SHARE, np.isin(FEATURES, SIZE_NAMES))] = np.nan
+    x = without_some_sizes(FEATURES, x)
     usable = _judgeable(FEATURES, x)
     x, source = x[usable], source[usable]
 
