@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from app.db import OfSite, now
+from app.db import FRESH_IDS, OfSite, now
 from app.sites.tables import Sensor
 
 
@@ -130,7 +130,7 @@ class Tally(Keyed):
 
 class Webhook(OfSite):
     __tablename__ = "webhooks"
-    __table_args__ = (UniqueConstraint("site_id", "name"), {"sqlite_autoincrement": True})
+    __table_args__ = (UniqueConstraint("site_id", "name"), FRESH_IDS)
 
     name: Mapped[str]
     url: Mapped[str]
@@ -158,7 +158,7 @@ class Delivery(Keyed):
 
 class Contact(OfSite):
     __tablename__ = "contacts"
-    __table_args__ = (UniqueConstraint("site_id", "name"), {"sqlite_autoincrement": True})
+    __table_args__ = (UniqueConstraint("site_id", "name"), FRESH_IDS)
 
     name: Mapped[str]
     url: Mapped[str]  # Apprise's, which can hold a password

@@ -4,6 +4,7 @@ from typing import Any
 from sqlalchemy import UniqueConstraint
 from sqlalchemy.orm import Mapped
 
+from app.db import FRESH_IDS
 from app.science.conflict import zones
 from app.sites.tables import Placed
 
@@ -12,8 +13,7 @@ KINDS: dict[str, type[zones.Asset]] = {"turbine": zones.Turbine, "runway": zones
 
 class Asset(Placed):
     __tablename__ = "assets"
-    # A controller may know an asset by its id, so SQLite must never give a deleted one's to another.
-    __table_args__ = (UniqueConstraint("site_id", "name"), {"sqlite_autoincrement": True})
+    __table_args__ = (UniqueConstraint("site_id", "name"), FRESH_IDS)  # a controller may know an asset by its id
 
     name: Mapped[str]
     kind: Mapped[str]
