@@ -29,8 +29,9 @@ from tests.tracks import files
 TARGET_MS = 200
 TRACKS, RATE_HZ, PROBE_EVERY = 200, 16, 2
 HISTORY_S, SETTLE_S, PHASE_S, TAIL_S = 30, 4, 22, 1  # the history is posted at once, so that tracks are of full length
-PHASES = ("idle", "during training")
+PHASES = ("during training", "otherwise")
 SECONDS = HISTORY_S + SETTLE_S + len(PHASES) * PHASE_S + TAIL_S
+LONG_TRAINING = {"preset": "paper", "bird": {"accuracy": 100}, "raptor": {"accuracy": 100}}  # goals that end no search
 HUB_M = 120
 AMONG_TRACKS = {f"T{n}": (450 * (n % 3 - 1), 500 * (n // 3) - 250) for n in range(6)}
 PROBED = {f"P{n}": (20_000, 1000 * n) for n in range(6)}
@@ -90,8 +91,10 @@ def measure(server: servers.Server, frames: list[list[dict]]) -> tuple[list[list
         site.admin.ok("PUT", f"feeds/{rig.id}", {"reach_m": 50_000})
         arrivals: list[tuple[float, bytes]] = []
         threading.Thread(target=subscribe, args=[site.token("operator"), arrivals], daemon=True).start()
-        probes = post_all(rig, frames, lambda: school.admin.ok("POST", "trainings", {"preset": "paper"}))
-        assert school.admin.ok("GET", "jobs?state=running")["items"], "the training job ended too soon"
+        job = f"jobs/{school.admin.ok('POST', 'trainings', LONG_TRAINING)['job']['id']}"
+        servers.until(lambda: school.admin.ok("GET", job)["progress"])
+        probes = post_all(rig, frames, lambda: school.admin.post(f"{job}/cancel"))
+        assert (ended := school.admin.ok("GET", job))["state"] == "cancelled", f"it did not train throughout: {ended}"
         told_s: dict[str, float] = {}
         for message in controller.accepted:
             for asset in message["data"]["assets"] if message["type"] == "stop" else ():
@@ -123,7 +126,7 @@ def subscribe(client: servers.Client, arrivals: list[tuple[float, bytes]]) -> No
             arrivals += [(time.time(), event.partition(b"data: ")[2]) for event in events if b"data: " in event]
 
 
-def post_all(rig: Radar, frames: list[list[dict]], start_training: Callable[[], object]) -> dict[str, list]:
+def post_all(rig: Radar, frames: list[list[dict]], end_training: Callable[[], object]) -> dict[str, list]:
     """Gives, for each probed turbine, when each of its probes was due and in which phase."""
     history, zero_s = HISTORY_S * RATE_HZ, time.time() - HISTORY_S + 2
 
@@ -150,7 +153,7 @@ def post_all(rig: Radar, frames: list[list[dict]], start_training: Callable[[], 
             samples.append({"track_id": f"probe {number} {name}", "timestamp": due_s, **place})
             probes[name].append((due_s, step // (PHASE_S * RATE_HZ)))
         if step == PHASE_S * RATE_HZ:
-            threading.Thread(target=start_training).start()
+            threading.Thread(target=end_training).start()
         body = json.dumps({"samples": samples})
         time.sleep(max(due_s - time.time(), 0))
         rig.client.ok("POST", "live/samples", content=body)
