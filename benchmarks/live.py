@@ -7,6 +7,7 @@ come on top of the 200 tracks. The clock starts when a post is due, so a server 
 
 import itertools
 import json
+import math
 import tempfile
 import threading
 import time
@@ -111,10 +112,11 @@ def measure(server: servers.Server, frames: list[list[dict]]) -> tuple[list[list
                 shown_s[alert["subject"]].setdefault(alert["number"], arrived_s)
     board_ms: list[list[float]] = [[] for _ in PHASES]
     for name in PROBED:
-        assert len(shown_s[name]) == len(probes[name]), f"{len(probes[name])} probes, {len(shown_s[name])} alerts"
-        for (due_s, phase), (_, arrived_s) in zip(probes[name], sorted(shown_s[name].items()), strict=True):
+        # A probe that raised no alert of its own, as on a machine that is far behind, counts as never arriving.
+        times_s = [arrived_s for _, arrived_s in sorted(shown_s[name].items())]
+        for (due_s, phase), arrived_s in itertools.zip_longest(probes[name], times_s, fillvalue=math.inf):
             board_ms[phase].append(1000 * (arrived_s - due_s))
-    return board_ms, [1000 * (told_s[name] - probes[name][0][0]) for name in PROBED_ONCE], min(open_tracks)
+    return board_ms, [1000 * (told_s.get(name, math.inf) - probes[name][0][0]) for name in PROBED_ONCE], min(open_tracks)
 
 
 def subscribe(client: servers.Client, arrivals: list[tuple[float, bytes]]) -> None:
