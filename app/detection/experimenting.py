@@ -21,7 +21,6 @@ from app.science.vision.grid import estimate_s, run_trials
 from app.science.vision.naming import sizes_of
 from app.science.vision.plans import runs
 from app.science.vision.species import Crops
-from app.surveys.tables import Frame
 
 CROPS_A_SPECIES = 100  # as in the paper
 
@@ -29,7 +28,7 @@ CROPS_A_SPECIES = 100  # as in the paper
 def prepare(run: Run) -> None:
     with reading() as session:
         trials = experiments.trials_left(session.get_one(Experiment, run.job.params["experiment_id"]))
-        examples = lessons.examples(session, Frame.site_id == run.job.site_id)
+        examples = lessons.reviewed(session, run.job.site_id)
     stored = _store_crops(examples, part(run.progress, 0, 0.8))
     run.progress(0.8, "Timing the networks")
     seconds = estimate_s(_read_crops(stored), trials)

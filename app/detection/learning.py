@@ -18,12 +18,13 @@ from app.registry.schemas import Card, Measure
 from app.registry.tables import ModelKind, ModelVersion
 from app.science.selection.scores import rate
 from app.science.vision.boxes import UNKNOWN, partners
-from app.science.vision.detector_training import QUICK, THOROUGH, Effort, train_detector
+from app.science.vision.detector_training import QUICK, THOROUGH, Effort, most_useful, train_detector
 from app.science.vision.model_files import save_detector
 from app.science.vision.searching import Search, searcher
 from app.surveys.tables import Frame
 
 UNSCORED = "Not scored: that takes fully checked frames which it has not learnt from. Check more, then compare it."
+ROUGH = "It learnt from a few marks, so its boxes are not a count yet. Reject some wrong ones and find the rest again."
 
 
 def train(run: Run) -> None:
@@ -31,7 +32,7 @@ def train(run: Run) -> None:
     with reading() as session:
         in_use = registry.active(session, site_id, ModelKind.SURVEYS)
         seen = lessons.learnt_by(session, [in_use.id] if in_use else [])
-        taught, kept_back = lessons.split(lessons.examples(session, Frame.site_id == site_id), seen)
+        taught, kept_back = lessons.split(lessons.reviewed(session, site_id), seen)
     files = _learn(taught, THOROUGH, part(run.progress, 0, 0.9))
     card = score(searcher(storage.folder(files)), kept_back, part(run.progress, 0.9, 1))
     with run.finishing(result := {}) as session:
@@ -42,11 +43,15 @@ def train(run: Run) -> None:
 
 def learn_marks(run: Run) -> None:
     with reading() as session:
-        taught = lessons.examples(session, Frame.survey_id == run.job.params["survey_id"])
+        every = lessons.examples(session, Frame.survey_id == run.job.params["survey_id"])
+    # Frames that nobody has touched come too: they are nearly all ground, of every kind that the survey has.
+    taught = [every[index] for index in most_useful([example.frame for example in every], QUICK)]
     files = _learn(taught, QUICK, run.progress)
     with run.finishing(result := {}) as session:
         if survey := in_charge(session, run):
-            model = _register(session, run, files, Card(basis=UNSCORED), taught, f"From the marks on {survey.name}")
+            model = _register(
+                session, run, files, Card(basis=UNSCORED, notes=[ROUGH]), taught, f"From the marks on {survey.name}"
+            )
             service.search_again(session, survey, model, run.job.created_by)
             result["model_id"] = model.id
 
@@ -54,7 +59,7 @@ def learn_marks(run: Run) -> None:
 def compare(model: ModelVersion, in_use: ModelVersion | None, progress: Progress) -> tuple[Card, Card]:
     with reading() as session:
         seen = lessons.learnt_by(session, [one.id for one in (model, in_use) if one])
-        fresh = lessons.unseen(lessons.examples(session, Frame.site_id == model.site_id), seen)
+        fresh = lessons.unseen(lessons.reviewed(session, model.site_id), seen)
     ours = score(searcher(registry.folder(model)), fresh, part(progress, 0, 0.5))
     return ours, score(searcher(registry.folder(in_use) if in_use else None), fresh, part(progress, 0.5, 1))
 
@@ -70,7 +75,8 @@ def _register(
     session: Session, run: Run, files: dict[str, str], card: Card, taught: Sequence[Example], title: str
 ) -> ModelVersion:
     species = sorted({name for example in taught for name in example.frame.species})
-    card.notes, card.link = [f"It knows: {', '.join(species)}. It may miss any other species."], "detection"
+    card.notes.append(f"It knows: {', '.join(species)}. It may miss any other species.")
+    card.link = "detection"
     model = registry.add(
         session, run.job.site_id, ModelKind.SURVEYS, files, card.model_dump(), title, run.job.created_by
     )

@@ -5,7 +5,8 @@ from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from sqlalchemy import ColumnElement, exists, select
+import numpy as np
+from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
 from app import storage
@@ -20,6 +21,8 @@ KEPT_BACK = 0.25  # of each survey's checked frames, at most
 MOST_LOST = 0.5  # of a species' boxes, to the frames kept back and those that overlap them
 MOST_SCORED = 60
 
+TEACHES = IS_CONFIRMED | IS_MISTAKE
+
 
 @dataclass(frozen=True)
 class Example:
@@ -29,18 +32,17 @@ class Example:
 
 
 def examples(session: Session, wanted: ColumnElement[bool]) -> list[Example]:
-    """Every wanted frame that a person has checked or has marked something on, by survey and name."""
-    teaching = IS_CONFIRMED | IS_MISTAKE
+    """The wanted frames, by survey and name."""
     marks = defaultdict(list)
     columns = Sighting.frame_id, Sighting.xmin, Sighting.ymin, Sighting.xmax, Sighting.ymax, Sighting.species
     rows = select(*columns, Sighting.id, Sighting.animal_id, IS_CONFIRMED.label("confirmed")).join(Frame)
-    for row in session.execute(rows.where(wanted, teaching).order_by(Sighting.id)):
+    for row in session.execute(rows.where(wanted, TEACHES).order_by(Sighting.id)):
         marks[row.frame_id, bool(row.confirmed)].append(row)
 
     def example(frame: Frame) -> Example:
         animals, rejected = marks[frame.id, True], marks[frame.id, False]
         reviewed = ReviewedFrame(
-            partial(read_image, storage.path(frame.key), name=frame.name),
+            partial(_read, frame.key, frame.name),
             as_boxes([row[1:5] for row in animals]),
             [UNKNOWN if row.species == UNNAMED else row.species for row in animals],
             [str(row.animal_id or row.id) for row in animals],
@@ -50,10 +52,17 @@ def examples(session: Session, wanted: ColumnElement[bool]) -> list[Example]:
         )
         return Example(frame.key, frame.survey_id, reviewed)
 
-    touched = Frame.checked_by.is_not(None) | exists().where(Sighting.frame_id == Frame.id, teaching)
-    return list(
-        map(example, session.scalars(select(Frame).where(wanted, touched).order_by(Frame.survey_id, Frame.name)))
-    )
+    return list(map(example, session.scalars(select(Frame).where(wanted).order_by(Frame.survey_id, Frame.name))))
+
+
+def reviewed(session: Session, site_id: int) -> list[Example]:
+    """Every frame that a person has checked, or has marked something on."""
+    marked = select(Sighting.frame_id).where(Sighting.site_id == site_id, TEACHES).correlate(None)
+    return examples(session, (Frame.site_id == site_id) & (Frame.checked_by.is_not(None) | Frame.id.in_(marked)))
+
+
+def _read(key: str, name: str) -> np.ndarray:
+    return read_image(storage.path(key), name=name)
 
 
 def learnt_by(session: Session, model_ids: Iterable[int]) -> set[str]:

@@ -27,9 +27,8 @@ MOST_CROPS = 1500  # of animals, of rejected detections and of false alarms, eac
 HERDS, HERD_CROPS = 32, 0.3  # made-up herds, and the crops cut from them for each real one
 STEPS_PER_ANIMAL, LEAST_STEPS = 10, 300
 WIDEST_SIZE_RANGE = 4  # between the species that one scale serves
-SURELY_GROUND = 0.2  # on a frame that nobody has checked in full, anything hotter may be an unmarked animal
 # By the number of boxes learnt from, since a few leave both stages unsure: the best F1 on training frames left out.
-THRESHOLDS = {5: 0.25, 25: 0.4, 250: 0.5}
+THRESHOLDS = {5: 0.3, 250: 0.5}
 KERNEL_FALL, RIDGE = 2.5, 0.1  # chosen on training frames left out
 
 
@@ -79,7 +78,7 @@ def train_detector(frames: Sequence[ReviewedFrame], effort: Effort = THOROUGH, p
     if not any(len(frame.boxes) for frame in frames):
         raise BadInput("No frame has a box around an animal. Mark a few animals first.")
     rng = np.random.default_rng(0)
-    frames = [_without_doubles(frame) for frame in _most_useful(frames, rng)[: effort.frames]]
+    frames = [_without_doubles(frames[index]) for index in most_useful(frames, effort)]
     scale = _scale(frames)
     # Before the long part, since the download may fail.
     embedder = pretrained_embedder(np.concatenate([crop_sizes(frame.boxes, None)[:, 0] for frame in frames]))
@@ -98,15 +97,16 @@ def train_detector(frames: Sequence[ReviewedFrame], effort: Effort = THOROUGH, p
     return Detector(scale, finder, check, SpeciesModel(embedder, namer, accuracy), threshold)
 
 
-def _most_useful(frames: Sequence[ReviewedFrame], rng: np.random.Generator) -> list[ReviewedFrame]:
+def most_useful(frames: Sequence[ReviewedFrame], effort: Effort) -> list[int]:
     """A frame of each kind in turn: by the species in it, whether it is complete, and whether it misled a model."""
     dealt: Counter[object] = Counter()
 
-    def turn(frame: ReviewedFrame) -> int:
+    def turn(index: int) -> int:
+        frame = frames[index]
         dealt[kind := (frozenset(frame.species), frame.complete, len(frame.rejected) > 0)] += 1
         return dealt[kind]
 
-    return sorted((frames[index] for index in rng.permutation(len(frames))), key=turn)
+    return sorted(np.random.default_rng(0).permutation(len(frames)).tolist(), key=turn)[: effort.frames]
 
 
 def _without_doubles(frame: ReviewedFrame) -> ReviewedFrame:
@@ -190,8 +190,8 @@ def _mistakes(finder: Finder, lessons: Lessons, progress: Progress) -> list[np.n
     crops = []
     for done, (frame, scene, factors) in enumerate(lessons.whole):
         progress(done / len(lessons.whole), "Learning from false alarms")
-        boxes, heat = false_alarms(finder, scene, min(MOST_CROPS // len(lessons.whole), MOST_CROPS // 10) + 1)
-        crops += _crops(frame.read(), boxes[(heat < SURELY_GROUND) | frame.complete] / factors)
+        boxes = false_alarms(finder, scene, min(MOST_CROPS // len(lessons.whole), MOST_CROPS // 10) + 1)
+        crops += _crops(frame.read(), boxes / factors)
     return crops
 
 

@@ -15,7 +15,7 @@ from app.science.vision.weights import pretrained
 BACKBONE = "facebook/dinov2-small"
 DEPTH = 7  # of its 12 blocks: later ones describe everyday objects, and told animals from above apart less well
 WIDTH, HEADS, PATCH_PX = 384, 6, 14
-LEAST_PX, MOST_PX = 56, 112  # larger inputs cost more and did no better in cross-validation
+LEAST_PX, MOST_PX = 56, 112  # 140 px takes 1.7 times as long, for little gain in cross-validation
 CENTRE_SPREAD = 0.17  # of the side: weighs the animal above the ground around it
 BATCH_PATCHES = 1024
 

@@ -14,6 +14,8 @@ from app.science.vision.recipes import BATCH, PaperModel, blank_network, classif
 from app.science.vision.species import Crops, classify, train_species
 from app.science.vision.tensors import place
 
+SETUP_S = 3.0  # loading a run's weights, or the whole of a small run of the default model
+
 
 def split(crops: Crops, share: float) -> tuple[np.ndarray, np.ndarray]:
     """Rows to train on, about `share` of each species, and rows to test on. No animal is on both sides."""
@@ -39,7 +41,7 @@ def run_trials(crops: Crops, trials: Sequence[Trial], progress: Progress = silen
 def estimate_s(crops: Crops, trials: Sequence[Trial]) -> float:
     """Seconds that these trials will take here, from the pace of one batch through each network."""
     pace = {name: _pace_s(name, crops) for name in {trial.recipe.network for trial in trials if trial.recipe}}
-    total = 0.0
+    total = SETUP_S * len(runs(trials))
     for run in runs(trials):
         training, testing = split(crops, run[-1].share)
         if recipe := run[-1].recipe:

@@ -22,6 +22,8 @@ ANIMAL_PATCHES, HERD_PATCHES, MISTAKE_PATCHES = 10, 3, 6  # of a batch; the rest
 LEARNING_RATE = 6e-3
 MINING_AT = (0.25, 0.6)  # shares of the steps after which whole frames are searched for mistakes
 MISTAKES_PER_MEGAPIXEL = 20
+MOST_PROPOSALS = 2000
+SURELY_GROUND = 0.2  # on a frame that nobody has checked in full, anything hotter may be an unmarked animal
 ZOOM = 0.25  # the largest change of log scale: about 25% in flying height either way
 CELLS = (np.arange(PATCH_PX // CELL_PX, dtype=np.float32) + 0.5) * CELL_PX
 
@@ -57,9 +59,9 @@ def train_finder(
             progress(step / steps, "Learning where animals are")
         if step in [round(share * steps) for share in MINING_AT]:
             trial = frozen(finder)
-            for scene in filter(lambda scene: scene.complete, scenes):
+            for scene in filter(lambda scene: scene.complete, scenes):  # elsewhere it would unlearn unmarked animals
                 share = math.ceil(MISTAKES_PER_MEGAPIXEL * scene.image.size / 3e6)
-                mistakes += [(scene, centre) for centre in centres(false_alarms(trial, scene, share)[0])]
+                mistakes += [(scene, centre) for centre in centres(false_alarms(trial, scene, share))]
         spots = _draw(animals, ANIMAL_PATCHES, rng, animal_odds)
         spots += _draw(crowded, HERD_PATCHES, rng) + _draw(mistakes, MISTAKE_PATCHES, rng)
         for scene in _draw(scenes, BATCH - len(spots), rng, ground_odds):
@@ -79,11 +81,11 @@ def frozen(finder: Finder) -> Finder:
     return ready
 
 
-def false_alarms(finder: Finder, scene: Scene, most: int) -> tuple[np.ndarray, np.ndarray]:
-    """The hottest boxes that are not on a marked animal, and their heat."""
-    boxes, heat = propose(finder, scene.image, 0.02, 4 * (len(scene.boxes) + most))
-    wrong = np.flatnonzero(~holds(scene.boxes, centres(boxes)).any(0))[:most]
-    return boxes[wrong], heat[wrong]
+def false_alarms(finder: Finder, scene: Scene, most: int) -> np.ndarray:
+    """The hottest boxes that are surely on no animal."""
+    boxes, heat = propose(finder, scene.image, 0.02, MOST_PROPOSALS)
+    unmarked = ~holds(scene.boxes, centres(boxes)).any(0)
+    return boxes[unmarked & (scene.complete | (heat < SURELY_GROUND))][:most]
 
 
 def _draw(items: Sequence, count: int, rng: np.random.Generator, odds: np.ndarray | None = None) -> list:
