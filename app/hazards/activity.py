@@ -4,18 +4,17 @@ from collections import Counter
 from dataclasses import dataclass, field
 from datetime import date
 
-from sqlalchemy import func, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.alerts.tables import Alert, Kind
 from app.hazards.period import Period
-from app.hazards.seen import NOT_WILDLIFE
+from app.hazards.seen import IS_WILDLIFE, NOT_WILDLIFE
 from app.hazards.tables import Dispersal, Strike
 from app.science.flight.tracks import BIG_RAPTOR, OTHER_BIRD, UNCLASSIFIED
 from app.science.risk.triggers import DAMAGING
-from app.tracks.overview import BAND_M, TOP_M, cell_size_m, steps
+from app.tracks.overview import BAND_M, TOP_M, density
 from app.tracks.schemas import Overview
-from app.tracks.tables import Track
 
 
 @dataclass(frozen=True)
@@ -88,9 +87,6 @@ def of_responses(session: Session, period: Period) -> dict[str, Activity]:
     }
 
 
-def track_density(session: Session, period: Period) -> Density:
-    where = [period.holds(Track.start_s), Track.label.not_in(NOT_WILDLIFE)]
-    cell_m = cell_size_m(session, where)
-    cell = steps(Track.x_m, cell_m).label("east"), steps(Track.y_m, cell_m).label("north")
-    rows = session.execute(select(*cell, func.count()).where(*where).group_by(*cell))
-    return Density(cell_m, {(east, north): count for east, north, count in rows})
+def track_density(period: Period) -> Density:
+    cell_m, cells = density(period.tracks().filter(IS_WILDLIFE))
+    return Density(cell_m, {(east, north): count for east, north, count in cells.sort("east", "north").rows()})

@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 
+import polars as pl
 from sqlalchemy import ColumnElement
 from sqlalchemy.orm import InstrumentedAttribute
 
 from app.db import now
 from app.errors import BadInput
 from app.sites.tables import Site
+from app.tracks import catalogue
 
 
 def today(site: Site) -> date:
@@ -43,9 +45,10 @@ class Period:
         return datetime.combine(self.last_day + timedelta(days=1), time(), self.site.zone)
 
     def holds(self, column: InstrumentedAttribute) -> ColumnElement[bool]:
-        """The site's rows whose `column` is in the period, be it a day, an instant or seconds since 1970."""
-        start, end = {
-            date: (self.start.date(), self.end.date()),
-            float: (self.start.timestamp(), self.end.timestamp()),
-        }.get(column.type.python_type, (self.start, self.end))
+        """The site's rows whose `column` is in the period, be it a day or an instant."""
+        start, end = (self.start.date(), self.end.date()) if column.type.python_type is date else (self.start, self.end)
         return (column.class_.site_id == self.site.id) & (column >= start) & (column < end)
+
+    def tracks(self) -> pl.LazyFrame:
+        """Its part of the site's catalogue."""
+        return catalogue.of(self.site.id).filter(pl.col("day").is_between(self.first_day, self.last_day))

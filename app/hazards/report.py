@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 import polars as pl
 from sqlalchemy import func, select
@@ -28,9 +29,9 @@ from app.science.conflict.zones import Asset
 from app.species.service import site_names
 from app.surveys.results import area_ha
 from app.surveys.tables import Frame, Sighting, Source, Survey
+from app.tracks import catalogue
 from app.tracks.overview import overview
-from app.tracks.schemas import Overview, TrackFilter
-from app.tracks.tables import Track
+from app.tracks.schemas import Overview
 
 MAX_DAYS = 50 * 366
 LISTED_STRIKES = 100
@@ -81,7 +82,7 @@ def report(session: Session, period: Period) -> Report:
     if period.days > MAX_DAYS:
         raise BadInput("A report covers at most 50 years.")
     site, names = period.site, site_names(session, period.site.id)
-    tracks = overview(session, site, TrackFilter(since=period.first_day, until=period.last_day))
+    tracks = overview(period.tracks())
     animals = seen.surveyed(session, period, names)
     verdicts = select(Strike.assessment, func.count()).where(period.holds(Strike.day)).group_by(Strike.assessment)
     flagged = select(Strike).where(period.holds(Strike.day), Strike.assessment == "yes")
@@ -94,7 +95,7 @@ def report(session: Session, period: Period) -> Report:
         before=_totals(session, period.previous()),
         surveys=_surveys(session, period, animals),
         zones=zones(session, site.id),
-        density=activity.track_density(session, period),
+        density=activity.track_density(period),
         animals=animals,
         assets=per_asset(session, site.id, period.start, period.end),
         hours_covered=_hours_covered(session, period),
@@ -110,11 +111,11 @@ def report(session: Session, period: Period) -> Report:
 def _totals(session: Session, period: Period) -> dict[str, int]:
     wanted = {
         "strikes": [period.holds(Strike.day)],
-        "tracks": [period.holds(Track.start_s), Track.label.not_in(seen.NOT_WILDLIFE)],
         "alerts": [period.holds(Alert.raised_at), Alert.kind == Kind.BIRD],
         "dispersals": [period.holds(Dispersal.at)],
     }
-    return {name: session.scalar(select(func.count()).where(*where)) or 0 for name, where in wanted.items()}
+    totals = {name: session.scalar(select(func.count()).where(*where)) or 0 for name, where in wanted.items()}
+    return totals | {"tracks": catalogue.count(period.tracks().filter(seen.IS_WILDLIFE))}
 
 
 def _surveys(session: Session, period: Period, animals: pl.DataFrame) -> list[SurveyLine]:
@@ -151,17 +152,14 @@ def _dispersals(session: Session, period: Period) -> dict[str, Counter[str | Non
 
 def _models(session: Session, period: Period) -> list[ModelUse]:
     drawn = select(Sighting.model_id, func.count()).join_from(Sighting, Survey).group_by(Sighting.model_id)
-    queries = {
-        ModelKind.TRACKS: select(Track.model_id, func.count())
-        .where(period.holds(Track.start_s))
-        .group_by(Track.model_id),
-        ModelKind.SURVEYS: drawn.where(
-            period.holds(Survey.flown_at), Sighting.source.in_((Source.MODEL, Source.CANDIDATE))
-        ),
+    by_model = Sighting.source.in_((Source.MODEL, Source.CANDIDATE))
+    counts: dict[ModelKind, Sequence[Any]] = {
+        ModelKind.TRACKS: period.tracks().group_by("model_id").len().collect().rows(),
+        ModelKind.SURVEYS: session.execute(drawn.where(period.holds(Survey.flown_at), by_model)).all(),
     }
     used = []
-    for kind, query in queries.items():
-        for model_id, count in sorted(session.execute(query), key=lambda row: row[0] or 0):
+    for kind, rows in counts.items():
+        for model_id, count in sorted(rows, key=lambda row: row[0] or 0):
             version = session.get(ModelVersion, model_id) if model_id else None
             scores = Card.model_validate(version.scores) if version else None
             used.append(ModelUse(kind, name_of(kind, version), count, scores))

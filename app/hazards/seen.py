@@ -22,9 +22,11 @@ from app.tracks.tables import Track
 
 BY_RUNWAY_M = 150  # from the pavement: about the half-width of a precision runway's strip
 NOT_WILDLIFE = (AIRCRAFT, CLUTTER)
+IS_WILDLIFE = ~pl.col("label").is_in(NOT_WILDLIFE)
+UNNAMED = {BIG_RAPTOR: "Unknown big raptor", OTHER_BIRD: "Unknown bird"}
 TRACK_SPECIES = func.coalesce(
     Track.species,
-    case({BIG_RAPTOR: "Unknown big raptor", OTHER_BIRD: "Unknown bird"}, value=Track.label, else_=UNKNOWN_SPECIES),
+    case(UNNAMED, value=Track.label, else_=UNKNOWN_SPECIES),
 ).label("named")
 SIGHTED = pl.Schema(
     {
@@ -94,9 +96,10 @@ def by_species(session: Session, period: Period, animals: pl.DataFrame) -> Itera
     """Species, the field of `Seen`, and a count to add to it. `animals` is what `surveyed` gave."""
     counts = animals.group_by("species").agg(pl.sum("by_runway"), surveys=pl.n_unique("survey_id"), **ANIMAL_COUNTS)
     yield from counts.unpivot(index="species").iter_rows()
-    tracks = select(TRACK_SPECIES, func.count()).where(period.holds(Track.start_s), Track.label.not_in(NOT_WILDLIFE))
-    for species, count in session.execute(tracks.group_by(TRACK_SPECIES)):
-        yield species, "tracks", count
+    for species, label, count in (
+        period.tracks().filter(IS_WILDLIFE).group_by("species", "label").len().collect().rows()
+    ):
+        yield species or UNNAMED.get(label, UNKNOWN_SPECIES), "tracks", count
     for species, count, _ in alerted(session, period):
         yield species, "alerts", count
     actions = select(Dispersal.species, func.count()).where(period.holds(Dispersal.at)).group_by(Dispersal.species)

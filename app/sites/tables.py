@@ -18,6 +18,7 @@ class Site(Base):
     ground_m: Mapped[float]  # above sea level
     timezone: Mapped[str]
     simulated: Mapped[bool] = mapped_column(default=False)
+    tracks_revision: Mapped[int] = mapped_column(default=0)  # counts the transactions that changed its tracks
 
     @property
     def origin(self) -> Origin:

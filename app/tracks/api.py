@@ -7,7 +7,7 @@ from fastapi.responses import FileResponse
 from app import storage
 from app.accounts.access import Member, Ornithologist
 from app.db import owned, writing
-from app.tracks import attachments, exports, labels, reports, service, uploads_api
+from app.tracks import attachments, catalogue, exports, labels, reports, service, uploads_api
 from app.tracks.overview import overview
 from app.tracks.schemas import (
     AttachmentOut,
@@ -24,16 +24,16 @@ from app.tracks.schemas import (
 )
 from app.tracks.tables import Attachment, Label, Track
 from app.tracks.uploads_api import Sender
-from app.web import FILE_BODY, Db, Id, Name, Page, download, paged
+from app.web import FILE_BODY, Db, Id, Name, Page, download
 
-router = APIRouter(prefix="/sites/{site_id}", tags=["tracks"])
+router = APIRouter(prefix="/sites/{site_id}", tags=["tracks"], lifespan=catalogue.lifespan)
 router.include_router(uploads_api.router)
 Filter = Annotated[TrackFilter, Query()]
 
 
 @router.get("/tracks", response_model=Page[TrackOut])
 def list_tracks(access: Member, db: Db, wanted: Annotated[TrackListing, Query()]) -> Page[Any]:
-    return paged(db, service.listing(db, access.site, wanted), wanted)
+    return service.listing(db, access.site.id, wanted)
 
 
 @router.get("/tracks.csv")
@@ -55,13 +55,13 @@ def export_geojson(access: Member, wanted: Filter) -> Response:
 
 @router.get("/overview")
 def get_overview(access: Member, db: Db, wanted: Filter) -> Overview:
-    return overview(db, access.site, wanted)
+    return overview(service.matching(db, access.site.id, wanted))
 
 
 @router.get("/review")
 def get_queue(access: Ornithologist, db: Db, wanted: Annotated[QueueWanted, Query()]) -> QueueOut:
     """The tracks to review next: by `priority`, at random for an `audit`, or for a blind `second` opinion."""
-    return service.queue(db, access.site, wanted, access.name)
+    return service.queue(db, access.site.id, wanted, access.name)
 
 
 @router.get("/tracks/{track_id}")

@@ -60,15 +60,13 @@ def chunks(site: Site, wanted: TrackFilter, size: int) -> Iterator[tuple[pl.Data
     columns = (column.label(f"out_{name}") for name, (column, _) in COLUMNS.items())
     query = select(*columns, *samples.COLUMNS).select_from(Track).outerjoin(Track.sensor).outerjoin(Track.model)
     schema = {name: dtype for name, (_, dtype) in COLUMNS.items()}
-    last_id = 0
-    while True:
+    with reading() as session:
+        ids = matching(session, site.id, wanted).select("id").collect()["id"].sort()
+    for first in range(0, max(len(ids), 1), size):
         with reading() as session:
-            chunk = query.where(*matching(session, site, wanted), Track.id > last_id).order_by(Track.id).limit(size)
+            chunk = query.where(Track.id.in_(ids[first : first + size].to_list())).order_by(Track.id)
             rows = list(session.execute(chunk))
         yield presented(site, pl.DataFrame([row[: len(schema)] for row in rows], schema, orient="row")), rows
-        if len(rows) < size:
-            return
-        last_id = rows[-1].out_id
 
 
 def presented(site: Site, reports: pl.DataFrame) -> pl.DataFrame:

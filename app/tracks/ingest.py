@@ -15,6 +15,7 @@ from app.progress import part
 from app.sites import rigs
 from app.sites.tables import Sensor, Site
 from app.tracks import intake
+from app.tracks.catalogue import lock_site
 from app.tracks.tables import KnownLayout, Upload
 
 
@@ -39,7 +40,7 @@ def ingest(run: Run) -> None:
     rejected_key = store_rejected(file)
     run.progress(0.8, "Storing the reports")
     with run.finishing() as session:
-        intake.lock_site(session, site.id)
+        lock_site(session, site.id)
         upload = current(session, run)
         upload.added = intake.add(session, prepared, upload.sensor_id, upload).new
         upload.repeated = len(file.tracks) - upload.added

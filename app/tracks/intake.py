@@ -11,9 +11,9 @@ from sqlalchemy.orm import Session
 from app.db import now, reading
 from app.science.flight.explanation import summarise
 from app.science.flight.tracks import Tracks
-from app.sites.tables import Site
 from app.species.service import site_names
-from app.tracks import labels, predictions, samples
+from app.tracks import catalogue, labels, predictions, samples
+from app.tracks.catalogue import lock_site
 from app.tracks.predictions import SiteModel
 from app.tracks.tables import FILE, MODEL, Label, Repeat, Track, Upload
 
@@ -68,7 +68,7 @@ def describe(tracks: Tracks) -> pl.DataFrame:
 
 def add(session: Session, prepared: Prepared, sensor_id: int | None, upload: Upload | None = None) -> Added:
     """Stores the tracks that the site does not have yet, and the labels that `upload` gives to any of them."""
-    lock_site(session, prepared.site_id)
+    lock_site(session, prepared.site_id)  # or two adders could both find a track missing
     before = with_ids(session, prepared, sensor_id)
     new, old = before.filter(pl.col("id").is_null()), before.drop_nulls("id")
     if not new.is_empty():
@@ -76,6 +76,7 @@ def add(session: Session, prepared: Prepared, sensor_id: int | None, upload: Upl
         rows = new.drop("id", "reason").with_columns(label=pl.coalesce("label", "predicted"), source=source)
         shared = insert(Track).values(
             site_id=prepared.site_id,
+            revision=catalogue.revise(session, prepared.site_id),
             upload_id=upload and upload.id,
             sensor_id=sensor_id,
             samples_key=prepared.samples_key,
@@ -93,11 +94,6 @@ def add(session: Session, prepared: Prepared, sensor_id: int | None, upload: Upl
     if upload and not old.is_empty():
         session.connection().execute(insert(Repeat).values(upload_id=upload.id), old.select(track_id="id").to_dicts())
     return Added(after["id"].to_list(), len(new))
-
-
-def lock_site(session: Session, site_id: int) -> None:
-    """Adders take turns, so that two cannot both find a track missing. Rows that refer to the site do not wait."""
-    session.execute(select(Site.id).where(Site.id == site_id).with_for_update(key_share=True))
 
 
 def with_ids(session: Session, prepared: Prepared, sensor_id: int | None) -> pl.DataFrame:
@@ -119,4 +115,4 @@ def import_labels(session: Session, upload: Upload, rows: pl.DataFrame, old: pl.
     if told := rows.filter(says_something).select("label", "species", track_id="id").to_dicts():
         shared = insert(Label).values(upload_id=upload.id, by=upload.name, blind=False, at=now())
         session.connection().execute(shared, told)
-    labels.derive(session, old.filter(says_something)["id"].to_list())
+    labels.derive(session, upload.site_id, old.filter(says_something)["id"].to_list())

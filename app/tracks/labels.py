@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session, aliased
 from app.errors import Conflict, Forbidden, NotFound
 from app.science.flight.tracks import UNSURE
 from app.species.service import site_names
+from app.tracks.catalogue import lock_site, revise
 from app.tracks.schemas import LabelsIn
 from app.tracks.tables import MODEL, PERSON, Label, Track, Upload
 
@@ -30,7 +31,7 @@ def add(session: Session, site_id: int, wanted: LabelsIn, by: str) -> list[Label
     track_ids = lock(session, site_id, wanted.track_ids)
     species = site_names(session, site_id).canonical(wanted.species) if wanted.species else None
     said = {"label": wanted.label, "species": species, "note": wanted.note or None, "blind": wanted.blind}
-    return append(session, [Label(track_id=track_id, by=by, **said) for track_id in track_ids])
+    return append(session, site_id, [Label(track_id=track_id, by=by, **said) for track_id in track_ids])
 
 
 def undo(session: Session, site_id: int, label_ids: Collection[int], by: str) -> list[Label]:
@@ -43,37 +44,39 @@ def undo(session: Session, site_id: int, label_ids: Collection[int], by: str) ->
     lock(session, site_id, [label.track_id for label in undone])
     if session.scalar(select(Label.id).where(Label.id.in_(label_ids), ~standing()).limit(1)):
         raise Conflict("That label is undone already.")
-    return append(session, [Label(track_id=label.track_id, undoes_id=label.id, by=by) for label in undone])
+    return append(session, site_id, [Label(track_id=label.track_id, undoes_id=label.id, by=by) for label in undone])
 
 
 def lock(session: Session, site_id: int, track_ids: Collection[int]) -> Sequence[int]:
     """Makes people who label the same track take turns, so that the newest row is also the last one derived."""
+    lock_site(session, site_id)
     query = select(Track.id).where(Track.site_id == site_id, Track.id.in_(track_ids)).order_by(Track.id)
-    found = session.scalars(query.with_for_update(key_share=True)).all()
+    found = session.scalars(query).all()
     if missing := set(track_ids) - set(found):
         raise NotFound(f"There is no number {min(missing)} among this site's tracks.")
     return found
 
 
-def append(session: Session, labels: list[Label]) -> list[Label]:
+def append(session: Session, site_id: int, labels: list[Label]) -> list[Label]:
     session.add_all(labels)
     session.flush()
-    derive(session, [label.track_id for label in labels])
+    derive(session, site_id, [label.track_id for label in labels])
     return labels
 
 
-def derive(session: Session, track_ids: Sequence[int]) -> None:
+def derive(session: Session, site_id: int, track_ids: Sequence[int]) -> None:
     """Sets tracks' current label: the newest from a person, or else from a file, or else the model's."""
     ordered = sorted(set(track_ids))
     for first in range(0, len(ordered), IDS_AT_ONCE):
-        ids = ordered[first : first + IDS_AT_ONCE]
-        query = select(Track).where(Track.id.in_(ids)).order_by(Track.id).with_for_update(key_share=True)
+        ids, revision = ordered[first : first + IDS_AT_ONCE], revise(session, site_id)
+        query = select(Track).where(Track.id.in_(ids))
         tracks = session.scalars(query.execution_options(populate_existing=True)).all()
         said = defaultdict(list)
         for label in session.scalars(select(Label).where(Label.track_id.in_(ids), standing()).order_by(Label.id)):
             said[label.track_id].append(label)
         for track in tracks:
             settle(track, said[track.id])
+            track.revision = revision
         session.flush()
 
 

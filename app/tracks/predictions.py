@@ -18,6 +18,7 @@ from app.registry.tables import ModelKind, ModelVersion
 from app.science.flight import cascade, model_files
 from app.science.flight.tracks import AIRCRAFT, BIG_RAPTOR, OTHER_BIRD, Tracks
 from app.science.model_folder import MANIFEST
+from app.tracks.catalogue import revise
 from app.tracks.tables import MODEL, Prediction, Track
 
 # How much each error weighs in the review queue, against a mix-up between another bird and an aircraft.
@@ -79,15 +80,16 @@ def record(session: Session, track_ids: Sequence[int], model: SiteModel, predict
     session.connection().execute(shared, said.to_dicts())
 
 
-def replace(session: Session, track_ids: Sequence[int], model: SiteModel, predicted: pl.DataFrame) -> None:
+def replace(
+    session: Session, site_id: int, track_ids: Sequence[int], model: SiteModel, predicted: pl.DataFrame
+) -> None:
     """Gives stored tracks a newer prediction. Labels from people and files stay as they are."""
+    revision = revise(session, site_id)
     record(session, track_ids, model, predicted)
     values: dict[str, Any] = {
         name: bindparam(f"new_{name}") for name in ("predicted", "p_bird", "p_raptor", "priority")
     }
     values["label"] = case((Track.source == MODEL, values["predicted"]), else_=Track.label)
-    change = update(Track).where(Track.id == bindparam("new_id")).values(model_id=model.id, **values)
-    rows = (
-        predicted.drop("reason").with_columns(id=pl.Series(track_ids)).sort("id")
-    )  # the order that labelling locks in
+    change = update(Track).where(Track.id == bindparam("new_id")).values(model_id=model.id, revision=revision, **values)
+    rows = predicted.drop("reason").with_columns(id=pl.Series(track_ids))
     session.connection().execute(change, rows.select(pl.all().name.prefix("new_")).to_dicts())

@@ -1,81 +1,89 @@
 """Finding tracks: filters, lists and the review queues."""
 
 from collections.abc import Callable
-from datetime import date, datetime, time, timedelta
 from itertools import zip_longest
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, exists, func, select
-from sqlalchemy.orm import Session, aliased
+import numpy as np
+import polars as pl
+from sqlalchemy import select
+from sqlalchemy.orm import Session
 
 from app.science.flight.tracks import UNSURE
-from app.sites.tables import Site
 from app.species.service import site_names
-from app.tracks import labels
+from app.tracks import catalogue, labels
 from app.tracks.schemas import QueueOut, QueueWanted, TrackFilter, TrackListing
 from app.tracks.tables import Label, Track
+from app.web import Page
 
 AUDIT_EVERY = 5  # one report in this many is drawn at random
 STATUSES = {
-    "unreviewed": Track.reviewed == False,  # noqa: E712 - SQLite uses an index for "=", but not for NOT
-    "reviewed": Track.reviewed == True,  # noqa: E712
-    "corrected": Track.label.not_in([Track.predicted, UNSURE]),
-    "disputed": Track.disputed.is_(True),
+    "unreviewed": ~pl.col("reviewed"),
+    "reviewed": pl.col("reviewed"),
+    "corrected": (pl.col("label") != pl.col("predicted")) & (pl.col("label") != UNSURE),
+    "disputed": pl.col("disputed"),
 }
-ORDERS = {
-    "newest": (Track.start_s.desc(), Track.id.desc()),
-    "oldest": (Track.start_s, Track.id),
-    "priority": (Track.priority.desc(), Track.id.desc()),
+ORDERS = {  # a column, and whether it ascends or descends
+    "newest": ("start_s", -1),
+    "oldest": ("start_s", 1),
+    "priority": ("priority", -1),
+    "random": ("draw", 1),
 }
+# A simple random sample, all reviewed: the tracks drawn before the first one that still waits.
+AUDITED = pl.col("draw") < pl.col("draw").filter(STATUSES["unreviewed"]).min().fill_null(1)
 
 
-def matching(session: Session, site: Site, wanted: TrackFilter) -> list[ColumnElement[bool]]:
-    def midnight_s(day: date) -> float:
-        return datetime.combine(day, time(), site.zone).timestamp()
-
+def matching(session: Session, site_id: int, wanted: TrackFilter) -> pl.LazyFrame:
+    """The part of the site's catalogue that passes the filter."""
     tests: dict[str, Callable[[Any], Any]] = {
-        "label": lambda label: Track.label == label,
-        "predicted": lambda label: Track.predicted == label,
+        "label": pl.col("label").eq,
+        "predicted": pl.col("predicted").eq,
         "status": STATUSES.get,
-        "species": lambda name: Track.species == site_names(session, site.id).canonical(name),
-        "name": lambda start: Track.name.istartswith(start, autoescape=True),
-        "sensor_id": lambda sensor_id: Track.sensor_id == sensor_id,
-        "upload_id": lambda upload_id: Track.upload_id == upload_id,
-        "since": lambda day: Track.start_s >= midnight_s(day),
-        "until": lambda day: Track.start_s < midnight_s(day + timedelta(days=1)),
-        "above_m": lambda height_m: Track.height_m >= height_m,
-        "below_m": lambda height_m: Track.height_m < height_m,
+        "species": lambda name: pl.col("species") == site_names(session, site_id).canonical(name),
+        "name": lambda start: pl.col("name").str.contains(f"(?i)^{pl.escape_regex(start)}"),
+        "sensor_id": pl.col("sensor_id").eq,
+        "upload_id": pl.col("upload_id").eq,
+        "since": pl.col("day").ge,
+        "until": pl.col("day").le,
+        "above_m": pl.col("height_m").ge,
+        "below_m": pl.col("height_m").lt,
     }
     given = wanted.model_dump(include=set(tests), exclude_none=True)
-    return [Track.site_id == site.id, *(tests[name](value) for name, value in given.items())]
+    return catalogue.of(site_id).filter(True, *(tests[name](value) for name, value in given.items()))
 
 
-def listing(session: Session, site: Site, wanted: TrackListing) -> Select[Track]:
-    return select(Track).where(*matching(session, site, wanted)).order_by(*ORDERS[wanted.order])
+def ranked(tracks: pl.LazyFrame, order: str, limit: int, offset: int = 0) -> list[int]:
+    """The ids at these places in the order. Only they are sorted, so that a deep page costs what the first does."""
+    column, sign = ORDERS[order]
+    found = tracks.select(column, "id").collect()
+    keys, ids = sign * found[column].to_numpy(), found["id"].to_numpy()
+    if offset >= len(ids):
+        return []
+    ends = [offset, min(offset + limit, len(ids)) - 1]
+    low, high = np.partition(keys, ends)[ends]
+    near, skipped = np.flatnonzero((keys >= low) & (keys <= high)), offset - np.count_nonzero(keys < low)
+    return ids[near[np.lexsort((sign * ids[near], keys[near]))]][skipped : skipped + limit].tolist()
 
 
-def queue(session: Session, site: Site, wanted: QueueWanted, reviewer: str) -> QueueOut:
+def listing(session: Session, site_id: int, wanted: TrackListing) -> Page[Any]:
+    found = matching(session, site_id, wanted)
+    ids = ranked(found, wanted.order, wanted.limit, wanted.offset)
+    rows = {track.id: track for track in session.scalars(select(Track).where(Track.id.in_(ids)))}
+    items = [rows[track_id] for track_id in ids]
+    return Page[Any](items=items, total=catalogue.count(found), limit=wanted.limit, offset=wanted.offset)
+
+
+def queue(session: Session, site_id: int, wanted: QueueWanted, reviewer: str) -> QueueOut:
     """What to review next. The priority queue mixes in random draws, which give an unbiased measure of the model."""
-    waiting = matching(session, site, wanted)
+    waiting = matching(session, site_id, wanted)
     if wanted.queue == "second":
-        waiting += [STATUSES["reviewed"], lacks_second_opinion(reviewer)]
+        given = select(Label.track_id).where(Label.blind | (Label.by == reviewer), labels.standing())
+        waiting = waiting.filter(STATUSES["reviewed"], ~pl.col("id").is_in(session.scalars(given).all()))
     elif wanted.status is None:
-        waiting += [STATUSES["unreviewed"]]
-    found = select(Track.id).where(*waiting).limit(wanted.limit)
-    ids = list(session.scalars(found.order_by(Track.draw)))
+        waiting = waiting.filter(STATUSES["unreviewed"])
+    ids = ranked(waiting, "random", wanted.limit)
     if wanted.queue == "priority":
-        urgent = list(session.scalars(found.order_by(*ORDERS["priority"])))
+        urgent = ranked(waiting, "priority", wanted.limit)
         turns = [urgent[place :: AUDIT_EVERY - 1] for place in range(AUDIT_EVERY - 1)]
         ids = list(dict.fromkeys(track_id for turn in zip_longest(*turns, ids) for track_id in turn if track_id))
-    return QueueOut(track_ids=ids[: wanted.limit], total=session.scalar(select(func.count()).where(*waiting)) or 0)
-
-
-def lacks_second_opinion(reviewer: str) -> ColumnElement[bool]:
-    return ~exists().where(Label.track_id == Track.id, Label.blind | (Label.by == reviewer), labels.standing())
-
-
-def audited(site_id: int) -> ColumnElement[bool]:
-    """A simple random sample, all reviewed: the tracks drawn before the first one that still waits."""
-    other = aliased(Track)
-    first_waiting = select(func.min(other.draw)).filter_by(site_id=site_id, reviewed=False).scalar_subquery()
-    return (Track.site_id == site_id) & (Track.draw < func.coalesce(first_waiting, 1))
+    return QueueOut(track_ids=ids[: wanted.limit], total=catalogue.count(waiting))

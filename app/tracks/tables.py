@@ -60,14 +60,11 @@ class KnownLayout(OfSite):
 
 class Track(Placed):
     __tablename__ = "tracks"
-    __table_args__ = (
-        Index(None, "site_id", "start_s"),
-        Index(None, "site_id", "reviewed", "priority"),
-        Index(None, "site_id", "reviewed", "draw"),
-    )
+    __table_args__ = (Index(None, "site_id", "start_s"), Index(None, "site_id", "revision", "id"))
 
     # A withdrawn track belongs to no site: every query passes it by, and its labels wait in case it is restored.
-    site_id: Mapped[int] = mapped_column(ForeignKey("sites.id"), nullable=True, index=True, sort_order=-1)
+    site_id: Mapped[int] = mapped_column(ForeignKey("sites.id"), nullable=True, sort_order=-1)
+    revision: Mapped[int]  # every write must set it: see `catalogue.py`
     upload_id: Mapped[int | None] = mapped_column(ForeignKey("uploads.id"), index=True)  # none: it came in live
     sensor_id: Mapped[int | None] = mapped_column(ForeignKey("sensors.id"))
     name: Mapped[str]  # the id that its sensor or file gave it

@@ -15,7 +15,8 @@ from app.jobs.tables import OPEN, Queue, State
 from app.sites.tables import Sensor
 from app.storage import Stored
 from app.tracks import labels
-from app.tracks.intake import IDENTITY, lock_site
+from app.tracks.catalogue import lock_site, revise
+from app.tracks.intake import IDENTITY
 from app.tracks.schemas import RereadIn
 from app.tracks.tables import Label, Repeat, Track, Upload
 
@@ -82,7 +83,8 @@ def withdraw(session: Session, upload: Upload, by: str) -> Upload:
             | exists().where(Upload.id == Track.upload_id, stands)
             | exists().where(Repeat.track_id == Track.id, Upload.id == Repeat.upload_id, stands)
         )
-        session.execute(update(Track).where(held_by(upload), ~wanted_elsewhere).values(site_id=None))
+        gone = update(Track).where(held_by(upload), ~wanted_elsewhere)
+        session.execute(gone.values(site_id=None, revision=revise(session, upload.site_id)))
         relabel_repeats(session, upload)
     return upload
 
@@ -95,13 +97,15 @@ def restore(session: Session, upload: Upload) -> Upload:
         twin.site_id == upload.site_id, twin.sensor_id.is_not_distinct_from(upload.sensor_id), *same
     )
     upload.withdrawn_at = upload.withdrawn_by = None
-    session.execute(update(Track).where(held_by(upload), ~replaced).values(site_id=upload.site_id))
+    back = update(Track).where(held_by(upload), ~replaced)
+    session.execute(back.values(site_id=upload.site_id, revision=revise(session, upload.site_id)))
     relabel_repeats(session, upload)
     return upload
 
 
 def held_by(upload: Upload) -> ColumnElement[bool]:
-    return (Track.upload_id == upload.id) | Track.id.in_(select(Repeat.track_id).filter_by(upload_id=upload.id))
+    own, repeated = (select(column).filter_by(upload_id=upload.id) for column in (Track.id, Repeat.track_id))
+    return Track.id.in_(own.correlate(None).union(repeated))
 
 
 def refuse_if_superseded(session: Session, upload: Upload) -> None:
@@ -114,7 +118,8 @@ def refuse_if_superseded(session: Session, upload: Upload) -> None:
 def relabel_repeats(session: Session, upload: Upload) -> None:
     """A file's labels reach the tracks that it shares with other files, which stay when it goes."""
     shared = exists().where(Repeat.track_id == Label.track_id)
-    labels.derive(session, session.scalars(select(Label.track_id).filter_by(upload_id=upload.id).where(shared)).all())
+    track_ids = session.scalars(select(Label.track_id).filter_by(upload_id=upload.id).where(shared)).all()
+    labels.derive(session, upload.site_id, track_ids)
 
 
 def rejected_rows(upload: Upload) -> pl.LazyFrame:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 import numpy as np
 import polars as pl
-from sqlalchemy import ColumnElement, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app import storage
@@ -15,13 +15,13 @@ from app.science.flight.examples import Examples
 from app.science.flight.tracks import AIRCRAFT, BIG_RAPTOR, CLUTTER, OTHER_BIRD, UNCLASSIFIED
 from app.species.names import Names
 from app.species.service import site_names
-from app.tracks import samples
+from app.tracks import catalogue, samples
 from app.tracks.labels import IDS_AT_ONCE
 from app.tracks.tables import MODEL, Track
 from app.training.tables import Training
 
 MAX_PER_LABEL = 10_000  # more than the paper had of any class; it bounds a training's memory
-JUDGED = Track.predicted != UNCLASSIFIED  # the rest are too short or sparse to teach anything
+JUDGED = pl.col("predicted") != UNCLASSIFIED  # the rest are too short or sparse to teach anything
 COLUMNS = {
     "id": pl.Int64,
     "name": pl.String,
@@ -35,17 +35,20 @@ COLUMNS = {
 }
 
 
-def labelled(session: Session, site_id: int, among: ColumnElement[bool] = JUDGED) -> pl.DataFrame:
+def labelled(session: Session, site_id: int, among: pl.Expr = JUDGED) -> pl.DataFrame:
     """`COLUMNS` of the tracks that have a label, with the label that each teaches as `truth`.
 
     Past the limit, a label's tracks are a random sample, taken first from those that people have reviewed.
     """
-    query = select(*(getattr(Track, name) for name in COLUMNS)).order_by(Track.reviewed.desc(), Track.draw.desc())
-    query = query.where(Track.site_id == site_id, among).limit(MAX_PER_LABEL)
-    kinds = [(Track.source != MODEL) & (Track.label == label) for label in (BIG_RAPTOR, OTHER_BIRD, AIRCRAFT, CLUTTER)]
-    kinds.append((Track.source == MODEL) & Track.species.is_not(None))  # a file gave only the species
-    rows = [tuple(row) for kind in kinds for row in session.execute(query.where(kind))]
-    frame = pl.DataFrame(rows, COLUMNS, orient="row").unique("id").sort("id")
+    tracks = catalogue.of(site_id).filter(among).select(*COLUMNS, "reviewed", "draw")
+    told = tracks.filter((pl.col("source") != MODEL) | pl.col("species").is_not_null()).collect()
+    kinds = [
+        (pl.col("source") != MODEL) & (pl.col("label") == label)
+        for label in (BIG_RAPTOR, OTHER_BIRD, AIRCRAFT, CLUTTER)
+    ]
+    kinds.append(pl.col("source") == MODEL)  # a file gave only the species
+    chosen = pl.concat(told.filter(kind).top_k(MAX_PER_LABEL, by=["reviewed", "draw"]) for kind in kinds)
+    frame = chosen.select(pl.col(name).cast(dtype) for name, dtype in COLUMNS.items()).sort("id")
     day = pl.from_epoch(pl.col("start_s").cast(pl.Int64)).dt.date().cast(pl.String)  # as in `groups_or_days`
     return _with_truth(frame, site_names(session, site_id)).with_columns(pl.col("group").fill_null(day))
 

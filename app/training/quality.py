@@ -14,7 +14,7 @@ from app.science.flight.examples import classes_of
 from app.science.flight.tracks import AIRCRAFT, BIG_RAPTOR, CLUTTER, OTHER_BIRD, UNSURE
 from app.science.selection.scores import kappa, rate
 from app.tracks.labels import standing
-from app.tracks.service import audited
+from app.tracks.service import AUDITED
 from app.tracks.tables import Label, Track
 from app.training import examples, service
 from app.training.schemas import Agreement, Audit, Doubt, Quality
@@ -34,10 +34,9 @@ def quality(session: Session, site_id: int) -> Quality:
 
 def audit(session: Session, site_id: int) -> Audit:
     """The model's answers against people's, on tracks drawn at random. The queue's doubtful ones would bias this."""
-    drawn = select(Track.draw).where(audited(site_id)).order_by(Track.draw)
     # A cut by draw keeps each label's share, where the limit for each label would not.
-    cut = session.scalar(drawn.offset(examples.MAX_PER_LABEL).limit(1)) or 1
-    sample = examples.labelled(session, site_id, audited(site_id) & (Track.draw < cut))
+    cut = pl.col("draw").filter(AUDITED).bottom_k(examples.MAX_PER_LABEL).max()
+    sample = examples.labelled(session, site_id, pl.col("draw") <= cut)
     learned = {model_id: examples.learned_groups(session, [model_id]) for model_id in sample["model_id"].unique()}
     unseen = [group not in learned[model_id] for model_id, group in sample.select("model_id", "group").rows()]
     fair = sample.filter(pl.Series(unseen, dtype=pl.Boolean))

@@ -14,7 +14,7 @@ from app.tracks import service
 from app.tracks.overview import overview
 from app.tracks.schemas import GivenLabel, QueueWanted, TrackFilter, TrackListing
 from app.tracks.tables import Track
-from app.web import Db, Id, paged
+from app.web import Db, Id
 from frontend import menu
 from frontend.figures import tracks as figures
 from frontend.shell import render
@@ -38,14 +38,14 @@ def shared(session: Session, access: Access, wanted: TrackFilter) -> dict[str, A
 
 @router.get("/overview")
 def overview_page(request: Request, access: Member, db: Db, wanted: Annotated[TrackFilter, Query()]) -> Response:
-    counts, zones = overview(db, access.site, wanted), assets.zones(db, access.site.id)
+    counts, zones = overview(service.matching(db, access.site.id, wanted)), assets.zones(db, access.site.id)
     values = shared(db, access, wanted)
     return render(request, "tracks/overview.html", access, counts=counts, zones=zones, figures=figures, **values)
 
 
 @router.get("/tracks")
 def reports_page(request: Request, access: Member, db: Db, wanted: Annotated[TrackListing, Query()]) -> Response:
-    page = paged(db, service.listing(db, access.site, wanted), wanted)
+    page = service.listing(db, access.site.id, wanted)
     return render(request, "tracks/list.html", access, page=page, **shared(db, access, wanted))
 
 

@@ -36,7 +36,7 @@ def retrain_page(request: Request, access: Ornithologist, db: Db, window: Paging
         page=paged(db, service.listing(site_id), window),
         presets={name: asdict(recipe) for name, recipe in PRESETS.items()},
         in_use=registry.name_of(ModelKind.TRACKS, in_use),
-        outdated=history.count_outdated(db, site_id, in_use.id if in_use else None),
+        outdated=len(history.outdated(site_id, in_use.id if in_use else None)),
         reclassifying=service.latest(db, site_id, service.RECLASSIFY),
         results=results,
     )
