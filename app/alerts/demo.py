@@ -4,25 +4,30 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import httpx2
 import numpy as np
+import polars as pl
 from sqlalchemy import delete, select
 
+from app import storage
 from app.accounts.schemas import TokenIn
 from app.accounts.service import create_token
 from app.accounts.tables import Role, Token
 from app.assets.service import zones
 from app.db import reading, writing
 from app.demo import BY, Demo
+from app.formats.export import csv_chunks
+from app.formats.tracks.reader import sample_table
 from app.science.conflict.zones import Asset, Runway
 from app.science.flight.simulator import simulate
 from app.science.flight.tracks import AIRCRAFT, BIG_RAPTOR, OTHER_BIRD
 from app.sites.schemas import SensorIn
 from app.sites.service import save_sensor
 from app.sites.tables import Sensor, Site
+from app.tracks import uploads
 
 SENSOR = "Simulated live radar"
 RATE_HZ = 2
@@ -30,6 +35,8 @@ FLIGHT_S = (45, 70)
 EVERY_S = 9  # between new flights
 AIMED_EVERY = 18  # one flight in this many passes through a zone
 FIELD_M, PASSING_HEIGHT_M = 1500, (420, 650)  # the others are elsewhere, or well above
+LOWEST_M = 5
+CLOSE_CALLS = 48
 UNAIMED = (OTHER_BIRD, OTHER_BIRD, BIG_RAPTOR, OTHER_BIRD, AIRCRAFT, OTHER_BIRD)
 
 
@@ -44,6 +51,22 @@ def seed(demo: Demo) -> None:
     with writing() as session:
         for site in (demo.wind_farm, demo.airport):
             save_sensor(session, site, Sensor(), SensorIn(name=SENSOR, kind="radar"))
+    upload_close_calls(demo.wind_farm)
+
+
+def upload_close_calls(site: Site) -> None:
+    """Raptors that reach a rotor late in their tracks, without which a what-if replay has no entries to protect."""
+    with reading() as session:
+        hubs_m = np.array([heart(asset) for asset in zones(session, site.id)])
+    start_s = time.time() - 4 * 86_400
+    tracks = simulate(CLOSE_CALLS, 4, "radar", duration_s=(80, 100), only=[BIG_RAPTOR], start_s=start_s, days=3).tracks
+    shift_m = hubs_m[np.arange(len(tracks)) % len(hubs_m)] - tracks.position_m[tracks.offsets[1:] - 1]
+    tracks = replace(tracks, position_m=moved(tracks.position_m, shift_m[tracks.owner]))
+    names = [f"simulated-close-call-{number}" for number in range(len(tracks))]
+    table = sample_table(tracks, pl.DataFrame({"track_id": names}))
+    stored = storage.put_bytes(b"".join(csv_chunks([table])))
+    with writing() as session:
+        uploads.accept(session, site.id, stored, "simulated-close-calls.csv", None, BY)
 
 
 def feed(demo: Demo, url: str, stop: threading.Event) -> None:
@@ -106,11 +129,13 @@ def take_off(site: Site, number: int, start_s: float) -> list[Flight]:
         shift_m = heart(assets[random.integers(len(assets))]) - leader_m[-5 * RATE_HZ]
     else:
         shift_m = [*random.uniform(-FIELD_M, FIELD_M, 2), random.uniform(*PASSING_HEIGHT_M)] - leader_m.mean(axis=0)
-    position_m = tracks.position_m + shift_m
-    position_m[:, 2] = np.maximum(position_m[:, 2], 5)
-    columns = tracks.time_s - tracks.start_s[0] + start_s, position_m.round(1)
+    columns = tracks.time_s - tracks.start_s[0] + start_s, moved(tracks.position_m, shift_m).round(1)
     parts = zip(*(np.split(column, tracks.offsets[1:-1]) for column in columns), strict=True)
     return [Flight(f"sim-{int(start_s) % 100_000}-{n}", *part) for n, part in enumerate(parts, 1)]
+
+
+def moved(position_m: np.ndarray, shift_m: np.ndarray) -> np.ndarray:
+    return np.maximum(position_m + shift_m, (-np.inf, -np.inf, LOWEST_M))
 
 
 def heart(asset: Asset) -> np.ndarray:

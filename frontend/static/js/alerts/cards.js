@@ -11,7 +11,7 @@ export const statusWord = (status, kind) => (status === "stop" && kind === "runw
 export function timing(alert) {
   if (alert.held) return "held until its sensor is back";
   if (alert.entry_s != null) return alert.entry_s < 1 ? "in the zone now" : `${Math.floor(alert.entry_s)} s away`;
-  return alert.clears_in_s == null ? "" : `no risk now, clears in ${Math.ceil(alert.clears_in_s)} s`;
+  return alert.clears_in_s == null ? "" : `clears in ${Math.ceil(alert.clears_in_s)} s unless it returns`;
 }
 
 export const describe = (alert) => [alert.text, timing(alert)].filter(Boolean).join(", ");
