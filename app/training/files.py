@@ -28,12 +28,13 @@ def recipe_of(choices: dict[str, Any]) -> Recipe:
 
 def examples_of(track_file: TrackFile, test_file: TrackFile | None) -> tuple[Examples, Examples]:
     """Those to learn from, and those to score on."""
-    examples = _labelled(track_file)
+    examples, usable = _labelled(track_file)
     demand_enough(supplies_of(examples.labels, examples.groups))
     if test_file is None:
-        aside = set_aside(examples.labels, examples.groups)
+        species = track_file.info["species"].fill_null("").to_numpy()
+        aside = set_aside(examples.labels, examples.groups, species[usable])
         return examples.take(~aside), examples.take(aside)
-    untouched = _labelled(test_file)
+    untouched, _ = _labelled(test_file)
     if not len(untouched.labels):
         raise BadInput("The test file has no labelled track that can be judged.")
     if shared := np.intersect1d(examples.groups, untouched.groups).tolist():
@@ -41,9 +42,12 @@ def examples_of(track_file: TrackFile, test_file: TrackFile | None) -> tuple[Exa
     return examples, untouched
 
 
-def _labelled(track_file: TrackFile) -> Examples:
+def _labelled(track_file: TrackFile) -> tuple[Examples, np.ndarray]:
+    """The file's usable tracks, and which they are."""
     groups = groups_or_days(track_file.tracks, track_file.info["group"].to_list())
-    return Examples.usable(track_file.tracks, track_file.info["label"].to_numpy(), groups)
+    everything = Examples(track_file.tracks, track_file.info["label"].to_numpy().astype(str), groups)
+    usable = everything.can_teach()
+    return everything.take(usable), usable
 
 
 def notebook_in(folder: Path | None) -> Notebook:

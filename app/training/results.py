@@ -8,6 +8,7 @@ import polars as pl
 from pydantic import TypeAdapter
 
 from app.registry.schemas import Card, Measure
+from app.science.flight.evaluation import MATCHED_RECALL
 from app.science.flight.examples import CLASSES
 from app.science.flight.recipes import COMMITTEE, Recipe, Report, Trial
 from app.science.selection.methods import Work
@@ -34,6 +35,7 @@ CLASSIFIER_WORDS = {
 RATE_WORDS = {
     "recall": "Raptors found",
     "false_alarms": "False alarms among other birds",
+    "matched_false_alarms": f"False alarms if set to find {MATCHED_RECALL:.0%}",
     "precision": "Raptor calls that were right",
     "accuracy": "Accuracy over three classes",
     "bird_recall": "Birds known as birds",
@@ -50,7 +52,7 @@ def title_of(recipe: Recipe) -> str:
 
 def card_of(rates: Mapping[str, Any], basis: str = "") -> Card:
     """From the fields of an `Evaluation`, or what `agreement` gives."""
-    return Card(basis=basis, measures=[_measure(name, rates[name]) for name in RATE_WORDS])
+    return Card(basis=basis, measures=[_measure(name, rates[name]) for name in RATE_WORDS if name in rates])
 
 
 def _measure(name: str, rate: Rate) -> Measure:
@@ -60,7 +62,7 @@ def _measure(name: str, rate: Rate) -> Measure:
         low=rate.low,
         high=rate.high,
         detail=f"{rate.count:,} of {rate.total:,}",
-        higher_is_better=name != "false_alarms",
+        higher_is_better="false_alarms" not in name,
     )
 
 

@@ -64,8 +64,8 @@ def _with_examples(run: Run) -> Training:
         in_use = registry.active(session, training.site_id, ModelKind.TRACKS)
         seen = examples.learned_groups(session, [in_use.id if in_use else None])
     frame = service.enough_labels(training.site_id)
-    labels, groups = examples.columns(frame, "truth", "group")
-    key = examples.store(frame, set_aside(labels, groups, seen))
+    labels, groups, species = examples.columns(frame.fill_null(""), "truth", "group", "species")
+    key = examples.store(frame, set_aside(labels, groups, species, seen))
     with run.transaction() as session:
         training = session.get_one(Training, training.id)
         training.examples_key = key

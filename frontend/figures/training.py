@@ -67,7 +67,7 @@ def surface(sweep: Sweep, measure: str, count: int, threshold: float) -> go.Figu
         y0=1,
         z=getattr(sweep, measure),
         colorscale="Cividis",
-        contours={"start": 0.5, "end": 1, "size": 0.025},
+        contours={"start": 0, "end": 1, "size": 0.05},
         line={"width": 0},
         colorbar={"tickformat": ".0%", "thickness": 12, "title": measure.capitalize()},
         hovertemplate="%{y} features at %{x}: %{z:.1%}<extra></extra>",

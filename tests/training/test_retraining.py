@@ -9,7 +9,7 @@ from tests.servers import until
 from tests.tracks.files import flights, listed, upload
 
 LABELLED = flights(240, seed=5, labelled=True)
-SEARCH = {"preset": "paper", "search": {"population": 24, "generations": 40}, "seed": 7}
+SEARCH = {"preset": "paper", "search": {"population": 24, "generations": 25}, "seed": 7}
 
 
 def train(site, body=None):

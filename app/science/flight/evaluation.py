@@ -9,6 +9,7 @@ from app.science.flight.examples import CLASSES, Examples
 from app.science.flight.tracks import AIRCRAFT, BIG_RAPTOR, OTHER_BIRD
 from app.science.selection.scores import Rate, rate
 
+MATCHED_RECALL = 0.9  # the paper's goal
 CURVE = (0.001, 0.002, 0.005, 0.01, 0.02, 0.03, *(step / 40 for step in range(2, 40)))
 
 
@@ -25,6 +26,7 @@ class Point:
 class Evaluation:
     accuracy: Rate  # over the three classes
     recall: Rate  # of raptors, through both stages
+    matched_false_alarms: Rate  # with the threshold moved to find `MATCHED_RECALL`, which lets two models be compared
     precision: Rate
     false_alarms: Rate  # other birds called raptors
     bird_recall: Rate
@@ -52,14 +54,16 @@ def evaluate(model: Cascade, examples: Examples) -> Evaluation:
     truth, verdicts = examples.classes, classify(model, examples.tracks)
     score = np.where(verdicts.label == AIRCRAFT, -1, verdicts.p_raptor)
     threshold = float(model.raptor.threshold)
+    raptors, others = score[truth == BIG_RAPTOR], score[truth == OTHER_BIRD]
+    # Without raptors there is nothing to match, and so nothing to count.
+    alarms = others >= np.quantile(raptors, 1 - MATCHED_RECALL, method="lower") if len(raptors) else np.empty(0, bool)
     return Evaluation(
+        matched_false_alarms=rate(alarms, examples.groups[truth == OTHER_BIRD][: len(alarms)]),
         **agreement(truth, verdicts.label, examples.groups),
         confusion=[[int(np.sum(verdicts.label[truth == row] == column)) for column in CLASSES] for row in CLASSES],
         threshold=threshold,
         curve=[
-            Point(
-                level, int(np.sum(score[truth == BIG_RAPTOR] < level)), int(np.sum(score[truth == OTHER_BIRD] >= level))
-            )
+            Point(level, int(np.sum(raptors < level)), int(np.sum(others >= level)))
             for level in sorted({*CURVE, threshold})
         ],
     )

@@ -15,7 +15,7 @@ from app.science.flight.tracks import AIRCRAFT, BIG_RAPTOR, CLUTTER, OTHER_BIRD,
 CLASSES = (BIG_RAPTOR, OTHER_BIRD, AIRCRAFT)  # in the order in which they choose their untouched groups
 MIN_TRACKS, MIN_GROUPS = 20, 2  # of a class, to learn it and to choose a threshold on unseen groups
 UNTOUCHED_SHARE = 0.25  # the paper's
-MOST_UNTOUCHED = 0.6  # of a class, which one large group could otherwise nearly empty
+MOST_UNTOUCHED = 0.6  # of a class or species, which one large group could otherwise nearly empty
 
 
 @dataclass(frozen=True)
@@ -26,10 +26,12 @@ class Examples:
 
     @classmethod
     def usable(cls, tracks: Tracks, labels: np.ndarray, groups: np.ndarray) -> Self:
-        """Those that have a class and can be judged."""
         everything = cls(tracks, np.asarray(labels).astype(str), groups)
-        judged = reasons(COVERAGE, measure(tracks, COVERAGE)) == ""
-        return everything.take(judged & np.isin(everything.classes, CLASSES))
+        return everything.take(everything.can_teach())
+
+    def can_teach(self) -> np.ndarray:
+        """Which have a class and can be judged."""
+        return (reasons(COVERAGE, measure(self.tracks, COVERAGE)) == "") & np.isin(self.classes, CLASSES)
 
     @property
     def classes(self) -> np.ndarray:
@@ -87,7 +89,7 @@ def classes_of(labels: np.ndarray) -> np.ndarray:
     return np.where(labels == CLUTTER, AIRCRAFT, labels)
 
 
-def set_aside(labels: np.ndarray, groups: np.ndarray, seen: Collection[str] = ()) -> np.ndarray:
+def set_aside(labels: np.ndarray, groups: np.ndarray, species: np.ndarray, seen: Collection[str] = ()) -> np.ndarray:
     """Whole groups that hold about a quarter of each class, as far as that leaves enough to learn from.
 
     The order is fixed by the groups' names, so the same ones stay untouched as labels grow. Groups `seen` by the model
@@ -95,20 +97,24 @@ def set_aside(labels: np.ndarray, groups: np.ndarray, seen: Collection[str] = ()
     """
     names, group = np.unique(groups, return_inverse=True)
     classes = classes_of(labels)
-    counts = np.array([np.bincount(group[classes == label], minlength=len(names)) for label in CLASSES]).T
+    kinds = [classes == label for label in CLASSES]
+    kinds += [rows for name in set(species) - {""} if Supply.of(group[rows := species == name]).enough]
+    counts = np.array([np.bincount(group[rows], minlength=len(names)) for rows in kinds]).T
     total = counts.sum(axis=0)
     left, left_groups = total.copy(), (counts > 0).sum(axis=0)
+    # A class that can be learned stays so. A species only keeps its share, or rare ones would claim every day.
     learnable = (left >= MIN_TRACKS) & (left_groups >= MIN_GROUPS)
-    least = np.maximum(MIN_TRACKS, (1 - MOST_UNTOUCHED) * total)
+    whole_class = learnable & (np.arange(len(kinds)) < len(CLASSES))
+    least = np.maximum(whole_class * MIN_TRACKS, learnable * (1 - MOST_UNTOUCHED) * total)
     order = sorted(range(len(names)), key=lambda n: (names[n] in seen, hashlib.sha256(names[n].encode()).digest()))
     aside = np.zeros(len(names), bool)
-    for kind in range(len(CLASSES)):
-        for n in order:
+    for kind, wanted in enumerate(UNTOUCHED_SHARE * total[: len(CLASSES)]):
+        for n in (n for n in order if counts[n, kind] and not aside[n]):
             held = total[kind] - left[kind]
-            # Stop where one more group would take the share further from a quarter than it is.
-            if held and (names[n] in seen or held + counts[n, kind] / 2 > UNTOUCHED_SHARE * total[kind]):
-                continue
+            # Looking on for a smaller group that fits would set aside the rare species above all.
+            if (held and names[n] in seen) or (held > wanted / 2 and held + counts[n, kind] / 2 > wanted):
+                break
             after, after_groups = left - counts[n], left_groups - (counts[n] > 0)
-            if counts[n, kind] and not aside[n] and ((after >= least) & (after_groups >= MIN_GROUPS))[learnable].all():
+            if (after >= least).all() and (after_groups >= whole_class * MIN_GROUPS).all():
                 aside[n], left, left_groups = True, after, after_groups
     return aside[group]

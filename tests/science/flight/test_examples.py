@@ -14,7 +14,7 @@ def days(count, per_day=12):
 def test_setting_aside_splits_no_group_and_leaves_every_class_learnable(batches):
     labels, groups, sizes = zip(*batches, strict=True)
     labels, groups = np.repeat(labels, sizes), np.repeat(groups, sizes).astype(str)
-    aside = set_aside(labels, groups)
+    aside = set_aside(labels, groups, labels)
     assert not set(groups[aside]) & set(groups[~aside])
     left = supplies_of(labels[~aside], groups[~aside])
     assert all(left[label].enough for label, supply in supplies_of(labels, groups).items() if supply.enough)
@@ -22,11 +22,19 @@ def test_setting_aside_splits_no_group_and_leaves_every_class_learnable(batches)
 
 def test_about_a_quarter_is_set_aside_and_none_that_the_model_in_use_learned_from():
     labels, groups = days(60)
-    first = set_aside(labels[:480], groups[:480])
+    first = set_aside(labels[:480], groups[:480], labels[:480])
     assert 0.2 < first.mean() < 0.35
     seen = set(groups[:480][~first])
-    second = set_aside(labels, groups, seen)
+    second = set_aside(labels, groups, labels, seen)
     assert 0.2 < second.mean() < 0.35 and not seen & set(groups[second])
+
+
+@given(st.integers(0, 1000))
+def test_a_species_seen_on_few_days_is_still_learned(start):
+    groups = np.repeat([f"day {start + n}" for n in range(8)], [15, 15, *[100] * 6])
+    species = np.where(np.arange(len(groups)) < 30, "White stork", "")
+    aside = set_aside(np.full(len(groups), "big_raptor"), groups, species)
+    assert aside[:30].sum() <= 15 and aside.sum() >= 100
 
 
 def test_needs_are_put_in_words():
