@@ -116,7 +116,11 @@ def measure(server: servers.Server, frames: list[list[dict]]) -> tuple[list[list
         times_s = [arrived_s for _, arrived_s in sorted(shown_s[name].items())]
         for (due_s, phase), arrived_s in itertools.zip_longest(probes[name], times_s, fillvalue=math.inf):
             board_ms[phase].append(1000 * (arrived_s - due_s))
-    return board_ms, [1000 * (told_s.get(name, math.inf) - probes[name][0][0]) for name in PROBED_ONCE], min(open_tracks)
+    return (
+        board_ms,
+        [1000 * (told_s.get(name, math.inf) - probes[name][0][0]) for name in PROBED_ONCE],
+        min(open_tracks),
+    )
 
 
 def subscribe(client: servers.Client, arrivals: list[tuple[float, bytes]]) -> None:

@@ -168,6 +168,8 @@ class Engine(threading.Thread):
             self.pictured_s = now_s
         finished = [site | track for track in samples.each_packed(outcome.finished)]
         with store.holding(self.site_id, self.holder, **row) as connection:
+            if any(change.what in ("raised", "rose") for change in outcome.changes):
+                store.make_durable(connection)
             if taken:
                 connection.execute(update(posts).where(posts.c.id.in_([post.id for post in taken])), {"taken": True})
             if entries:

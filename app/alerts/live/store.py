@@ -167,6 +167,12 @@ def holding(site_id: int, holder: str, **values: Any) -> Iterator[Connection]:
         yield connection
 
 
+def make_durable(connection: Connection) -> None:
+    """Has this transaction wait for PostgreSQL's log: one flush, where SQLite would need several and shut posts out."""
+    if not is_sqlite():
+        connection.exec_driver_sql("SET LOCAL synchronous_commit = on")
+
+
 def renew(site_id: int, holder: str) -> None:
     with holding(site_id, holder):
         pass
