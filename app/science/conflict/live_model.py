@@ -9,6 +9,7 @@ from app.progress import Progress, silent
 from app.science.conflict.open_tracks import WINDOW_S
 from app.science.flight.committee import Committee, fit_member, joined
 from app.science.flight.features import FAMILIES, measure
+from app.science.flight.kinematic_features import STYLE
 from app.science.flight.stage import Stage, log_odds
 from app.science.flight.thresholds import calibrate
 from app.science.flight.tracks import AIRCRAFT, BIG_RAPTOR, CLUTTER, OTHER_BIRD, Tracks
@@ -22,7 +23,8 @@ BIRD_SHARE, RAPTOR_SHARE = 0.8, 0.25
 PREFIXES_PER_TRACK, MAX_PREFIXES, PREFIXES_AT_ONCE = 20, 25_000, 2000
 CALIBRATING_EVERY = 5  # a track's prefixes are near copies, and all of them would claim too much evidence
 MIN_TRACKS, MIN_GROUPS, FOLDS = 20, 2, 5
-FEATURES = tuple(name for name in FAMILIES["kinematic"] if name != "size_at_100m")  # that one depends on the camera
+# Size in pixels depends on the camera.
+FEATURES = tuple(name for name in FAMILIES["kinematic"] if name not in ("size_at_100m", *STYLE))
 
 Stages = Mapping[str, Stage]
 

@@ -13,9 +13,9 @@ from app.science.selection.classifiers import Arrays, fit
 
 KNEE = 4.0  # in each feature's own unit; above it they are taken on a log scale, which tames outliers
 ROWS_AT_ONCE = 1024
-EPOCHS, BATCH = 14, 256
+BATCH = 256
 MIN_UPDATES = 300  # a few dozen labels need more epochs
-NETWORK: dict[str, Any] = {"hidden_layer_sizes": (64,), "alpha": 0.3, "learning_rate_init": 0.0012}
+NETWORK: dict[str, Any] = {"hidden_layer_sizes": (64,), "learning_rate_init": 0.0012}
 
 # These matrices are small. On a busy machine BLAS threads that wait for each other made training 20 times slower.
 _POOLS = ThreadpoolController()
@@ -36,16 +36,23 @@ class Committee:
         return expit(odds + arrays["bias"])
 
 
-def fit_member(x: np.ndarray, y: np.ndarray, seed: int) -> Committee:
+def fit_member(x: np.ndarray, y: np.ndarray, seed: int, penalty: float = 0.3, epochs: int = 14) -> Committee:
     """A committee of one."""
-    epochs = max(EPOCHS, MIN_UPDATES // math.ceil(len(x) / BATCH))
+    epochs = max(epochs, MIN_UPDATES // math.ceil(len(x) / BATCH))
     inputs, gaps = _inputs(x), np.isnan(x)
     fill = inputs[:, : x.shape[1]].sum(axis=0) / np.maximum((~gaps).sum(axis=0), 1)
     inputs[:, : x.shape[1]] += gaps * fill  # so that a gap is no outlier when the columns are standardised
     varied = np.ptp(inputs, axis=0) > 0
     with _POOLS.limit(limits=1, user_api="blas"):
         fitted = fit(
-            "network", inputs[:, varied], y, seed, max_iter=epochs, batch_size=min(BATCH, len(x)), **NETWORK
+            "network",
+            inputs[:, varied],
+            y,
+            seed,
+            alpha=penalty,
+            max_iter=epochs,
+            batch_size=min(BATCH, len(x)),
+            **NETWORK,
         ).arrays
     # The standardising and the filling are folded into the weights. What never varied in training gets none.
     hidden = np.zeros((inputs.shape[1], len(fitted["output"])))

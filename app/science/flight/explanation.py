@@ -6,6 +6,7 @@ import numpy as np
 
 from app.science.flight.cascade import Cascade, decide
 from app.science.flight.features import SAMPLES_AT_ONCE, measure
+from app.science.flight.kinematic_features import STYLE
 from app.science.flight.motion import Motion
 from app.science.flight.stage import Stage, log_odds
 from app.science.flight.tracks import AIRCRAFT, BIG_RAPTOR, OTHER_BIRD, UNCLASSIFIED, Tracks
@@ -81,6 +82,7 @@ def _evidence(model: Cascade, stage: Stage, measured: dict[str, float], classes:
     no, yes = np.ma.median(np.ma.masked_invalid(stage.examples), axis=1).filled(np.nan)
     # A figure is worth showing only if it looks, by itself, like the class that it spoke for.
     telling = (np.sign(weights) * (abs(row - no) - abs(row - yes)) > 0) | np.isnan(no + yes)
+    telling &= ~np.isin(stage.features, STYLE)  # they add to their topic's weight, but a reviewer cannot picture them
     words = [wording(name, model.band_edges_m) for name in stage.features]
     topics, found = np.array([said.topic for said in words]), []
     for topic in set(topics) - {TIME}:

@@ -35,7 +35,9 @@ WHOLE = (
     *("turn_bias", "turn_held_2s", "turn_held_4s", "turn_held_8s", "turn_gentle", "turn_hard"),
     *("climb_size", "climb_slow", "height_spread", "height_trade", "height_in_turns", *BOBS),
 )
-NAMES = (*(f"{series}_{statistic}" for series in SERIES for statistic in ("mean", "sd")), *WHOLE, *SIZE_NAMES)
+# How a flyer manages its speed, which shows only over a whole pass.
+STYLE = ("level_speed_squared", "speed_in_climbs", "speed_in_turns", "climb_in_turns")
+NAMES = (*(f"{name}_{statistic}" for name in SERIES for statistic in ("mean", "sd")), *WHOLE, *STYLE, *SIZE_NAMES)
 
 
 @np.errstate(invalid="ignore", divide="ignore")
@@ -88,6 +90,10 @@ def kinematic_features(tracks: Tracks, motion: Motion) -> np.ndarray:
         "height_trade": motion.correlation(motion.change(quick, 3), motion.change(speed_height, 3)),
         "height_in_turns": motion.covariance(fine - slowest, abs(pull)),
         **{name: motion.rms(upper - lower) for name, (upper, lower) in zip(BOBS, pairwise(heights), strict=True)},
+        "level_speed_squared": motion.mean(airspeed**2 / np.hypot(GRAVITY_M_S2, pull)),  # grows with wing loading
+        "speed_in_climbs": motion.covariance(climb, airspeed),
+        "speed_in_turns": motion.covariance(abs(pull), airspeed),
+        "climb_in_turns": motion.covariance(abs(pull), climb),
         **dict(zip(SIZE_NAMES, size_features(tracks).T, strict=True)),
     }
     return np.column_stack([found[name] for name in NAMES])

@@ -24,8 +24,9 @@ from app.science.selection.classifiers import Classifier, fit
 from app.science.selection.scores import scores
 from app.science.selection.splits import fold_numbers
 
-BIRD_RECALL, RAPTOR_RECALL = 0.993, 0.9  # half the paper's missed birds, and its goal for raptors
+BIRD_RECALL, RAPTOR_RECALL = 0.993, 0.935  # half the paper's missed birds, and the recall that it reached for raptors
 FOLDS = 8
+PENALTY, EPOCHS = 0.05, 24  # by grouped cross-validation on real flights
 STAND_IN_AIRCRAFT = 100
 LEARNED_FEATURES = tuple(name for name in FAMILIES["kinematic"] if name not in ("duration", "observed"))
 
@@ -120,7 +121,7 @@ def _fit_committee(
     rows, source = np.vstack([x, more[0]]), np.append(np.arange(len(x)), more[1])
 
     def member(taught: np.ndarray, seed: int) -> Committee:
-        return fit_member(rows[taught[source]], y[source[taught[source]]], seed)
+        return fit_member(rows[taught[source]], y[source[taught[source]]], seed, PENALTY, EPOCHS)
 
     members, odds = _cross_fit(member, x, y, groups, progress)
     voters, votes = [joined(members, [1 / len(members)] * len(members), 0)], odds[:, None]

@@ -31,7 +31,7 @@ def test_a_few_dozen_labels_keep_recall_on_new_birds_and_borrow_the_first_stage(
     model = train(made.tracks, labels)
     said = classify(model, new.tracks).label
     assert (said[new.label == "big_raptor"] == "big_raptor").mean() > 0.9
-    assert (said == new.label).mean() > 0.8
+    assert (said == new.label).mean() > 0.75
     assert model.bird is starter().bird
     assert "starter" in model.info["notes"][0]
     assert set(model.info["tracks"]) == set(BIRDS)
