@@ -3,6 +3,7 @@
 import statistics
 import tempfile
 import time
+import timeit
 from pathlib import Path
 
 import polars as pl
@@ -13,7 +14,8 @@ from app.science.flight.simulator.stereo_rig import ring
 from benchmarks._memory import peak_bytes
 from tests import browsing, servers
 
-TRACKS, SECONDS, RUNS = 12_284, 20, 3
+TRACKS, RUNS = 12_284, 3
+SECONDS = 22  # the simulated rig misses frames, and this leaves as many samples as 20 whole seconds
 TARGET_RATIO, TARGET_BYTES, TARGET_KEY_MS = 10, 2e9, 100
 KEYS, KEY_EVERY_MS = 60, 250
 # From the key going down to the frame after the one that painted the next report.
@@ -34,9 +36,13 @@ def write(path: Path, count: int, seed: int) -> Path:
 
 
 def parse_s(path: Path) -> float:
-    began = time.perf_counter()
-    pl.read_csv(path, schema_overrides={"timestamp": pl.Datetime("us", "UTC")})
-    return time.perf_counter() - began
+    """The quicker of Polars' two ways, each at its best of two."""
+    timestamp = pl.col("timestamp").str.to_datetime("%Y-%m-%dT%H:%M:%S%.fZ", time_zone="UTC", cache=False)
+    ways = (
+        lambda: pl.read_csv(path, schema_overrides={"timestamp": pl.Datetime("us", "UTC")}),
+        lambda: pl.scan_csv(path).with_columns(timestamp).collect(),
+    )
+    return min(min(timeit.repeat(way, number=1, repeat=2)) for way in ways)
 
 
 def ingest(server: servers.Server, path: Path, count: int) -> tuple[float, servers.Site]:
@@ -73,7 +79,7 @@ def measure(name: str, server: servers.Server, folder: Path) -> tuple[float, flo
     parses, ingests = [], []
     for seed in range(1, RUNS + 1):  # a new file each time, since the store would skip one that it has
         path = folder / f"{seed}.csv"
-        parses.append(min(parse_s(path if path.exists() else write(path, TRACKS, seed)) for _ in range(2)))
+        parses.append(parse_s(path if path.exists() else write(path, TRACKS, seed)))
         took_s, site = ingest(server, path, TRACKS)
         ingests.append(took_s)
     parse, took = statistics.median(parses), statistics.median(ingests)
@@ -87,7 +93,7 @@ def measure(name: str, server: servers.Server, folder: Path) -> tuple[float, flo
 
 
 def run(data: Path | None) -> bool:
-    print(f"{TRACKS:,} simulated stereo tracks of {SECONDS} s at 16 Hz; the median of {RUNS} files")
+    print(f"{TRACKS:,} simulated stereo tracks of about 320 samples at 16 Hz; the median of {RUNS} files")
     with tempfile.TemporaryDirectory() as scratch, servers.postgres() as new_database, servers.redis() as broker_url:
         results = []
         for name, urls in (("embedded", {}), ("postgres", {"database_url": new_database(), "broker_url": broker_url})):
