@@ -1,7 +1,5 @@
 """Commands that manage accounts and tokens directly in the database, for whoever runs the installation."""
 
-import csv
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -53,12 +51,13 @@ def users(context: click.Context, data_dir: Path | None) -> None:
 def list_users(begin: Any) -> None:
     """List accounts, with their roles by site id."""
     from app.accounts import service
+    from app.formats.export import print_rows
 
     rows = [
         (user.username, user.is_owner, user.disabled, " ".join(f"{g.site_id}:{g.role}" for g in user.grants))
         for user in service.users(begin())
     ]
-    csv.writer(sys.stdout).writerows([("username", "owner", "disabled", "roles"), *rows])
+    print_rows(("username", "owner", "disabled", "roles"), rows)
 
 
 @users.command()
@@ -124,10 +123,11 @@ def tokens(context: click.Context, data_dir: Path | None) -> None:
 def list_tokens(begin: Any, site: str | None) -> None:
     """List tokens."""
     from app.accounts import service
+    from app.formats.export import print_rows
 
     session = begin()
     rows = [(t.id, t.name, t.role, t.revoked_at) for t in service.tokens(session, site_id(session, site))]
-    csv.writer(sys.stdout).writerows([("id", "name", "role", "revoked_at"), *rows])
+    print_rows(("id", "name", "role", "revoked_at"), rows)
 
 
 @tokens.command()

@@ -41,6 +41,11 @@ def print_csv(frame: pl.DataFrame) -> None:
     sys.stdout.buffer.flush()
 
 
+def print_rows(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    sys.stdout.buffer.writelines(csv_rows(columns, rows))
+    sys.stdout.buffer.flush()
+
+
 def utc_times(time_s: Any) -> pl.Series:
     """Seconds since 1970 as instants, for a column to export."""
     return (pl.Series(time_s, dtype=pl.Float64) * 1e6).round().cast(pl.Int64).cast(pl.Datetime("us", "UTC"))
