@@ -5,6 +5,7 @@ Every writer streams. `frames` is called afresh for each pass, and gives only fr
 
 import io
 import json
+import re
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import PurePosixPath
@@ -15,6 +16,7 @@ from app.formats.annotations import SIDES, Box, Size
 from app.formats.export import csv_rows
 
 Annotated = Callable[[], Iterable[tuple[str, Size, list[Box]]]]
+NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")  # one of these makes a whole document unreadable
 
 
 def write_csv(frames: Annotated, species: Sequence[str]) -> Iterator[bytes]:
@@ -86,7 +88,7 @@ def write_voc(frames: Annotated, species: Sequence[str]) -> Iterator[bytes]:
 
 def add_children(parent: Element, /, **texts: object) -> Element:
     for tag, text in texts.items():
-        SubElement(parent, tag).text = str(text)
+        SubElement(parent, tag).text = NOT_XML.sub(" ", str(text))
     return parent
 
 

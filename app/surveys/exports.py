@@ -135,16 +135,21 @@ def _geojson(found: Findings) -> Iterator[bytes]:
 
 def _kml(found: Findings) -> Iterator[bytes]:
     root = Element("kml", xmlns="http://www.opengis.net/kml/2.2")
-    document = add_children(SubElement(root, "Document"), name=_title(found))
+    document = add_children(SubElement(root, "Document"), name=_no_tags(_title(found)))
     for state in (Review.CONFIRMED, Review.UNREVIEWED):
         folder = add_children(SubElement(document, "Folder"), name=state.capitalize())
         for animal in (animal for animal in found.animals if animal.state == state):
-            mark = add_children(SubElement(folder, "Placemark"), name=animal.species)
+            mark = add_children(SubElement(folder, "Placemark"), name=_no_tags(animal.species))
             data = SubElement(mark, "ExtendedData")
             for name, value in asdict(animal).items():
-                add_children(SubElement(data, "Data", name=name), value="" if value is None else value)
+                add_children(SubElement(data, "Data", name=name), value="" if value is None else _no_tags(str(value)))
             add_children(SubElement(mark, "Point"), coordinates=f"{animal.longitude:.7f},{animal.latitude:.7f}")
     yield tostring(root, encoding="utf-8", xml_declaration=True)
+
+
+def _no_tags(text: str) -> str:
+    """Google Earth shows names and values as HTML, and other programs would show its entities as they are written."""
+    return text.replace("<", "‹").replace(">", "›")
 
 
 def _darwin_core(found: Findings) -> Iterator[bytes]:

@@ -60,7 +60,7 @@ def test_csv_geojson_and_kml_hold_each_animal_once(survey):
     features = exported(survey, "animals.geojson").json()["features"]
     assert_are_the_animals([feature["geometry"]["coordinates"][::-1] for feature in features])
     kml = ElementTree.fromstring(exported(survey, "animals.kml").content)
-    assert kml.findtext("{*}Document/{*}name") == NAME
+    assert kml.findtext("{*}Document/{*}name") == NAME.replace("<", "‹").replace(">", "›")
     assert_are_the_animals([[*map(float, node.text.split(","))][::-1] for node in kml.iterfind(".//{*}coordinates")])
     assert [row["confirmed"] for row in table(exported(survey, "counts.csv").content)] == ["3", "0", "1", "0"]
 

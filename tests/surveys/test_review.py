@@ -1,4 +1,3 @@
-
 import pytest
 
 from tests.surveys.flights import Survey, boxes, frames
