@@ -6,6 +6,8 @@ mentions is unannotated.
 
 import json
 import math
+import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -15,15 +17,20 @@ from typing import Any
 
 import polars as pl
 import yaml
-from defusedxml import DefusedXmlException, ElementTree
+from defusedxml import ElementTree
 
-from app.errors import BadInput, TooLarge
-from app.formats.cells import numbers, texts
+from app.errors import BadInput
+from app.formats.cells import numbers, texts, tidy
+from app.formats.headers import key
 from app.formats.images import is_turned, list_files, list_images, open_image, upright_size
+from app.formats.limits import check_limit
 from app.formats.table import Table, read_table
 
 ANNOTATION_SUFFIXES = (".xml", ".json", ".txt", ".csv", ".names", ".yaml", ".yml")
 MAX_ANNOTATION_BYTES = 256 << 20  # a million COCO boxes take about 150 MB
+MAX_COCO_PARTS = 5_000_000  # lists and objects, of which a box with its outline has four
+MAX_FRAME_FILE_BYTES = 8 << 20  # VOC and YOLO describe one frame; 20,000 VOC boxes take 5 MB
+MAX_CLASS_LIST_BYTES = 256 << 10
 SIDES = ("xmin", "ymin", "xmax", "ymax")
 IMAGE_COLUMNS = ("image", "image_path", "filename", "file", "image_name", "frame")
 LABEL_COLUMNS = ("species", "label", "class", "class_name")
@@ -66,6 +73,8 @@ class Frames:
         self.sizes = sizes
         self.turned = turned  # those stored on their side, with an EXIF rotation
         self.lenient, self.skipped = lenient, list[str]()
+        self._labels: dict[str, str] = {}  # as written, to as meant
+        self._spellings: dict[str, str] = {}
         self._by_stem: dict[str, list[str]] = defaultdict(list)
         for name in sizes:
             self._by_stem[_path(name).stem].append(name)
@@ -92,6 +101,13 @@ class Frames:
             self.skipped.append(written)
         return name
 
+    def label(self, written: str) -> str:
+        """Tidied as a table's cell is. Labels that differ only in case or punctuation take the first one's spelling."""
+        if written not in self._labels:
+            text = tidy(pl.Series([written.encode(errors="replace").decode()]))[0] or ""  # JSON can halve a character
+            self._labels[written] = self._spellings.setdefault(key(text) or text, text)
+        return self._labels[written]
+
     def box(
         self,
         name: str,
@@ -102,16 +118,16 @@ class Frames:
         scale: tuple[float, float] = (1, 1),
     ) -> Box:
         """A checked box on frame `name`. `scale` is the pair that turns its units to pixels."""
-        species = str(species or "").strip()
+        species = self.label(str(species or ""))
         if not species:
             raise BadInput(f"{where}: a box has no label.")
         where = f"{where}, label “{species}”"
         scale_x, scale_y = scale
         left, top, right, bottom = (_number(value, side, where) for value, side in zip(sides, SIDES, strict=True))
-        if left >= right or top >= bottom:
+        xmin, ymin, xmax, ymax = left * scale_x, top * scale_y, right * scale_x, bottom * scale_y
+        if not (xmin < xmax and ymin < ymax):
             raise BadInput(f"{where}: the box {left:g}, {top:g} to {right:g}, {bottom:g} has no area.")
         width, height = self.sizes[name]
-        xmin, ymin, xmax, ymax = left * scale_x, top * scale_y, right * scale_x, bottom * scale_y
         if xmin >= width or ymin >= height or xmax <= 0 or ymax <= 0:
             raise BadInput(f"{where}: the box lies outside {name}, which is {width} × {height} pixels.")
         return Box(xmin, ymin, xmax, ymax, species, None if score is None else _number(score, "score", where))
@@ -157,8 +173,6 @@ def read_folder(folder: Path) -> list[AnnotatedFrame]:
 
 def read_annotations(path: Path, name: str, frames: Frames, classes: Mapping[int, str]) -> dict[str, list[Box]] | None:
     """The boxes on each frame that file `name` speaks of, or None if it is some other kind of file."""
-    if path.stat().st_size > MAX_ANNOTATION_BYTES:
-        raise TooLarge(f"{name} is over the limit of {MAX_ANNOTATION_BYTES >> 20} MB for annotations. Split it.")
     readers: dict[str, Callable[[Path, str, Frames], dict[str, list[Box]] | None]] = {
         ".xml": _read_voc,
         ".json": _read_coco,
@@ -172,6 +186,7 @@ def read_annotations(path: Path, name: str, frames: Frames, classes: Mapping[int
 
 
 def read_box_table(path: Path, name: str) -> Table:
+    check_limit(name, path.stat().st_size, MAX_ANNOTATION_BYTES, "bytes")
     return read_table(path, name, expect=[*IMAGE_COLUMNS, *SIDES, *LABEL_COLUMNS])
 
 
@@ -198,17 +213,19 @@ def is_class_list(name: str) -> bool:
 def read_classes(files: Mapping[str, Path]) -> dict[int, str]:
     """YOLO's class names by number, from the last of `files` that lists them."""
     for name in filter(is_class_list, reversed(list(files))):
+        text = _text(files[name], name, MAX_CLASS_LIST_BYTES)
         if _path(name).suffix in (".yaml", ".yml"):
             try:
-                settings = yaml.safe_load(_text(files[name], name))
-            except (yaml.YAMLError, RecursionError) as error:
+                settings = yaml.load(text, yaml.BaseLoader)  # everything stays text, a class called "no" or "7" too
+            except (yaml.YAMLError, RecursionError, ValueError, OverflowError) as error:
                 raise BadInput(f"{name} is not valid YAML: {error}") from error
             names = settings.get("names") if isinstance(settings, dict) else None
         else:
-            names = _text(files[name], name).strip().splitlines()
-        if isinstance(names, list | dict):
-            numbered = names.items() if isinstance(names, dict) else enumerate(names)
-            return {number: label for number, label in numbered if isinstance(label, str)}
+            names = text.strip().splitlines()
+        if isinstance(names, list):
+            names = {str(number): label for number, label in enumerate(names)}
+        if isinstance(names, dict):
+            return {int(n): label for n, label in names.items() if re.fullmatch(r"\d{1,9}", n) and type(label) is str}
     return {}
 
 
@@ -224,8 +241,8 @@ def _read_csv(path: Path, name: str, frames: Frames) -> dict[str, list[Box]] | N
 
 def _read_voc(path: Path, name: str, frames: Frames) -> dict[str, list[Box]] | None:
     try:
-        root = ElementTree.parse(path).getroot()
-    except (ElementTree.ParseError, DefusedXmlException, LookupError) as error:
+        root = ElementTree.fromstring(_content(path, name, MAX_FRAME_FILE_BYTES))
+    except (ElementTree.ParseError, LookupError, ValueError) as error:
         raise BadInput(f"{name} is not valid XML: {error}.") from error
     if root.tag != "annotation":
         return None
@@ -242,8 +259,10 @@ def _read_voc(path: Path, name: str, frames: Frames) -> dict[str, list[Box]] | N
 
 
 def _read_coco(path: Path, name: str, frames: Frames) -> dict[str, list[Box]] | None:
+    data = _content(path, name, MAX_ANNOTATION_BYTES)
+    check_limit(name, data.count(b"[") + data.count(b"{"), MAX_COCO_PARTS, "lists and objects")
     try:
-        coco = json.loads(path.read_bytes())
+        coco = json.loads(data)
     except (ValueError, RecursionError) as error:
         raise BadInput(f"{name} is not valid JSON: {error}.") from error
     if not (isinstance(coco, dict) and "images" in coco):
@@ -258,9 +277,9 @@ def _read_coco(path: Path, name: str, frames: Frames) -> dict[str, list[Box]] | 
         found: dict[str, list[Box]] = {frame: [] for frame, _ in images.values() if frame}
         for number, animal in enumerate(coco.get("annotations", []), 1):
             where = f"{name}, annotation {animal.get('id', number)}"
-            for key, listed in (("image_id", images), ("category_id", labels)):
-                if animal[key] not in listed:
-                    raise BadInput(f"{where}: the file does not list its {key} {animal[key]}.")
+            for field, listed in (("image_id", images), ("category_id", labels)):
+                if animal[field] not in listed:
+                    raise BadInput(f"{where}: the file does not list its {field} {animal[field]!r}.")
             frame, scale = images[animal["image_id"]]
             if frame is None:
                 continue
@@ -279,7 +298,7 @@ def _read_coco(path: Path, name: str, frames: Frames) -> dict[str, list[Box]] | 
 def _read_yolo(path: Path, name: str, frames: Frames, classes: Mapping[int, str]) -> dict[str, list[Box]] | None:
     if (frame := frames.find(name)) is None:
         return None  # a read-me, or a list of training images
-    return {frame: list(_yolo_boxes(_text(path, name), name, frame, frames, classes))}
+    return {frame: list(_yolo_boxes(_text(path, name, MAX_FRAME_FILE_BYTES), name, frame, frames, classes))}
 
 
 def _yolo_boxes(text: str, name: str, frame: str, frames: Frames, classes: Mapping[int, str]) -> Iterator[Box]:
@@ -302,12 +321,18 @@ def _yolo_boxes(text: str, name: str, frame: str, frames: Frames, classes: Mappi
 
 
 def _path(name: str) -> PurePosixPath:
-    return PurePosixPath(name.strip().replace("\\", "/").lower())
+    """macOS stores the accents in a file's name apart from their letters."""
+    return PurePosixPath(unicodedata.normalize("NFC", name).strip().replace("\\", "/").lower())
 
 
-def _text(path: Path, name: str) -> str:
+def _content(path: Path, name: str, most_bytes: int) -> bytes:
+    check_limit(name, path.stat().st_size, most_bytes, "bytes")
+    return path.read_bytes()
+
+
+def _text(path: Path, name: str, most_bytes: int) -> str:
     try:
-        return path.read_text(encoding="utf-8-sig")
+        return _content(path, name, most_bytes).decode("utf-8-sig")
     except UnicodeDecodeError as error:
         raise BadInput(f"{name} is not UTF-8 text. Save it as UTF-8.") from error
 

@@ -2,7 +2,6 @@
 
 import io
 import math
-import struct
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +15,7 @@ from app.errors import BadInput, TooLarge
 
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff")
 MAX_PIXELS = 160_000_000  # above the largest survey camera, at 151 MP
+MAX_SIDE_PX = 65_535  # as in JPEG; each row costs memory, however narrow
 MAX_IMAGE_BYTES = 1 << 30  # such a frame as an uncompressed 16-bit TIFF
 OVERVIEW_PX = 960
 DEEP_GREY_MODES = ("I;16", "I;16B", "I;16L", "I", "F")
@@ -52,18 +52,19 @@ def open_image(source: Source, name: str = "") -> Iterator[Image.Image]:
     name = name or (source.name if isinstance(source, Path) else "The file")
     try:
         with Image.open(source, formats=("JPEG", "PNG", "TIFF")) as image:
-            if image.width * image.height > MAX_PIXELS:
+            if image.width * image.height > MAX_PIXELS or max(image.size) > MAX_SIDE_PX:
                 raise TooLarge(
-                    f"{name} is {image.width} × {image.height} pixels; the limit is {MAX_PIXELS // 10**6} megapixels. "
-                    "Upload the single frames, not a stitched mosaic."
+                    f"{name} is {image.width} × {image.height} pixels; the limit is {MAX_PIXELS // 10**6} megapixels, "
+                    f"and {MAX_SIDE_PX:,} on a side. Upload the single frames, not a stitched mosaic."
                 )
             yield image
     except UnidentifiedImageError as error:
         raise BadInput(f"{name} is not a JPEG, PNG or TIFF image that can be read.") from error
-    except (FileNotFoundError, PermissionError):
+    except (FileNotFoundError, PermissionError, TooLarge):
         raise
-    except (OSError, SyntaxError, ValueError, EOFError, struct.error) as error:
-        raise BadInput(f"{name} is damaged or cut short ({error}). Copy it from the card again.") from error
+    except Exception as error:  # Pillow raises almost anything on a damaged file
+        cause = str(error) or type(error).__name__
+        raise BadInput(f"{name} is damaged or cut short ({cause}). Copy it from the card again.") from error
 
 
 def is_turned(image: Image.Image) -> bool:

@@ -4,7 +4,6 @@ import csv
 import gzip
 import io
 import re
-import zipfile
 import zlib
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
@@ -12,29 +11,25 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-import fastexcel
 import polars as pl
 
-from app.errors import BadInput, TooLarge
+from app.errors import BadInput
+from app.formats.decoding import OLD_EXCEL, PARQUET, ZIP, decode, not_a_table
 from app.formats.headers import UNITS, key, split_unit
+from app.formats.limits import MAX_BYTES, MAX_CELLS, MAX_COLUMNS, MAX_ROWS, check_limit, check_unpacked
 
-MAX_BYTES = 1_000_000_000  # of a file, and again of what it unpacks to
-MAX_ROWS = 10_000_000
-MAX_COLUMNS = 2_000
-MAX_CELLS = 100_000_000  # in the columns that are read
-MAX_SHEET_CELLS = 20_000_000  # a workbook's cell takes several times the memory of a CSV's
+MAX_LINE_BYTES = 16_000_000  # a radar's whole track is one cell
 HEAD_ROWS = 100  # the header is looked for in these
 BATCH_CELLS = 500_000
 SEPARATORS = ",;\t|"
 CONTROL = r"[\x00-\x1f\x7f\ufeff]"  # these upset terminals, and PostgreSQL cannot store the first
 LINE, OVERFLOW = "\0line", "\0overflow"  # no header can have these names, as control characters are dropped
-GZIP, ZIP, OLD_EXCEL, PARQUET = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1"
+GZIP = b"\x1f\x8b"
 
 POLARS_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
-ARCHIVE_ERRORS = (EOFError, gzip.BadGzipFile, zlib.error, zipfile.BadZipFile, ValueError, RuntimeError)
-DAMAGE = (*POLARS_ERRORS, *ARCHIVE_ERRORS, csv.Error, fastexcel.FastExcelError)
+DAMAGE = (*POLARS_ERRORS, EOFError, gzip.BadGzipFile, zlib.error, csv.Error)
 
-csv.field_size_limit(16_000_000)  # a radar's whole track is one cell
+csv.field_size_limit(MAX_LINE_BYTES)
 
 Rows = Sequence[Sequence[str]]
 
@@ -68,11 +63,11 @@ def read_bytes(path: Path, name: str) -> bytes:
     check_limit(name, path.stat().st_size, MAX_BYTES, "bytes")
     data = path.read_bytes()
     if data.startswith(GZIP):
-        unpacked = io.BytesIO()
-        with _readable(name), gzip.open(io.BytesIO(data)) as file:
+        packed, unpacked = io.BytesIO(data), io.BytesIO()
+        with _readable(name), gzip.open(packed) as file:
             while block := file.read(1 << 24):
                 unpacked.write(block)
-                check_limit(name, unpacked.tell(), MAX_BYTES, "bytes when unpacked")
+                check_unpacked(name, packed.tell(), unpacked.tell())
         return unpacked.getvalue()
     return data
 
@@ -87,11 +82,6 @@ def open_source(data: bytes, name: str, expect: Collection[str] = ()) -> Source:
     return source
 
 
-def check_limit(name: str, count: int, most: int, what: str) -> None:
-    if count > most:
-        raise TooLarge(f"{name} has more than {most:,} {what}. Split it into smaller files.")
-
-
 @contextmanager
 def _readable(name: str) -> Iterator[None]:
     try:
@@ -99,8 +89,7 @@ def _readable(name: str) -> Iterator[None]:
     except UnicodeDecodeError as error:
         raise BadInput(f"{name} is not UTF-8 text. Save it as CSV UTF-8 or as an Excel workbook.") from error
     except DAMAGE as error:
-        cause = str(error).partition("\n")[0][:200]
-        raise BadInput(f"{name} is damaged, or is not a CSV, Excel or Parquet table ({cause}).") from error
+        raise not_a_table(name, str(error)) from error
 
 
 def _find_header(rows: Rows, expected: set[str]) -> Header:
@@ -141,44 +130,15 @@ def _numbered(frame: pl.DataFrame, first_line: int) -> pl.DataFrame:
 
 
 def _parquet(data: bytes, name: str, expected: set[str]) -> Source:
-    scan = pl.scan_parquet(io.BytesIO(data))
-    rows = scan.select(pl.len()).collect().item()
-    check_limit(name, rows, MAX_ROWS, "rows")
-    written = scan.collect_schema().names()
-    check_limit(name, len(written), MAX_COLUMNS, "columns")
-    columns = _distinct(written)
-    scan = scan.rename(dict(zip(written, columns, strict=True)))
-    sample = [["" if cell is None else str(cell) for cell in row] for row in scan.head(HEAD_ROWS).collect().rows()]
-
-    def read(wanted: list[str], numeric: Collection[str]) -> pl.DataFrame:
-        check_limit(name, rows * len(wanted), MAX_CELLS, "cells")
-        with _readable(name):
-            return _numbered(pl.DataFrame(map(_flat, scan.select(wanted).collect())), 1)
-
-    return Source(name, columns, sample, read)
-
-
-def _flat(column: pl.Series) -> pl.Series:
-    """Numbers and instants keep their type, and all else reads as it would in a CSV."""
-    if column.dtype.is_numeric() or column.dtype == pl.Datetime:
-        return column
-    if column.dtype == pl.Binary:
-        return column.bin.encode("hex")
-    if isinstance(column.dtype, pl.List) and column.dtype.inner.is_numeric():
-        return column.cast(pl.List(pl.String)).list.join(",")
-    if column.dtype.is_nested() or column.dtype == pl.Duration:
-        return pl.Series(column.name, [None if cell is None else str(cell) for cell in column.to_list()], pl.String)
-    return column.dt.to_string() if column.dtype == pl.Time else column.cast(pl.String)
+    (cells,) = decode(data, name).values()
+    cells.columns = _distinct(cells.columns)
+    sample = [list(row) for row in cells.head(HEAD_ROWS).cast(pl.String).fill_null("").rows()]
+    return Source(name, cells.columns, sample, lambda wanted, _: _numbered(cells.select(wanted), 1))
 
 
 def _workbook(data: bytes, name: str, expected: set[str]) -> Source:
-    if data.startswith(ZIP):
-        _check_workbook_size(data, name)
-    book = fastexcel.read_excel(data)
     header, cells, sheets = Header([], 0, (-1, 0)), pl.DataFrame(), {}
-    for sheet in book.sheet_names:
-        found = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="string").to_polars()
-        check_limit(name, found.width, MAX_COLUMNS, "columns")
+    for sheet, found in decode(data, name).items():
         candidate = _find_header(found.head(HEAD_ROWS).fill_null("").rows(), expected)
         sheets[sheet] = candidate.columns if found.height > candidate.body else None
         if candidate.fit > header.fit:
@@ -190,18 +150,6 @@ def _workbook(data: bytes, name: str, expected: set[str]) -> Source:
     return Source(
         name, header.columns, sample, lambda wanted, _: _numbered(cells[header.body :].select(wanted), header.body + 1)
     )
-
-
-def _check_workbook_size(data: bytes, name: str) -> None:
-    """A sheet is held as a full rectangle, so one stray cell far from the rest can fill the memory."""
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        check_limit(name, sum(member.file_size for member in archive.infolist()), MAX_BYTES, "bytes when unpacked")
-        for member in archive.namelist():
-            with archive.open(member) as file:
-                corner = re.search(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"', file.read(4096))
-            if corner:
-                width = sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(corner[1][::-1]))
-                check_limit(name, width * int(corner[2]), MAX_SHEET_CELLS, "cells in a sheet, counting empty ones")
 
 
 def _records(data: bytes, separator: str, first_line: int = 1, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
@@ -219,8 +167,11 @@ def _records(data: bytes, separator: str, first_line: int = 1, strict: bool = Fa
 def _delimited(data: bytes, name: str, expected: set[str]) -> Source:
     lines = max(data.count(b"\n"), data.count(b"\r") if b"\r" in data else 0)
     check_limit(name, lines, MAX_ROWS + HEAD_ROWS, "lines")
-    check_limit(name, len(data) // (lines + 1), csv.field_size_limit(), "bytes in a line")
-    heads = {separator: list(islice(_records(data, separator), HEAD_ROWS)) for separator in SEPARATORS}
+    check_limit(name, _longest_line(data), MAX_LINE_BYTES, "bytes in a line")
+    heads = {
+        separator: [(line, row[: MAX_COLUMNS + 1]) for line, row in islice(_records(data, separator), HEAD_ROWS)]
+        for separator in SEPARATORS
+    }
     check_limit(
         name, max((len(row) for head in heads.values() for _, row in head[:1]), default=0), MAX_COLUMNS, "columns"
     )
@@ -242,6 +193,15 @@ def _delimited(data: bytes, name: str, expected: set[str]) -> Source:
             return _read_irregular(_records(data, separator, first_line, strict=True), header.columns, wanted)
 
     return Source(name, header.columns, header.sample([row for _, row in head]), read, separator)
+
+
+def _longest_line(data: bytes) -> int:
+    """Its length in whole megabytes, rounded down by one or two. Finding every line's end would take far longer."""
+    step, run, longest = 1_000_000, 0, 0
+    for start in range(0, len(data) - step + 1, step):
+        run = 0 if any(data.find(end, start, start + step) >= 0 for end in (b"\n", b"\r")) else run + step
+        longest = max(longest, run)
+    return longest
 
 
 def _read_regular(

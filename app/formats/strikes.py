@@ -195,13 +195,21 @@ def _least_count(text: str) -> int | None:
     return int(found[2]) + bool(found[1]) if found else None
 
 
+def _record_number(written: str) -> str:
+    """6.01231E+05 is 601231, but 6.01E+05 has lost some of its digits."""
+    power = re.fullmatch(r"(\d)[.,](\d+)e\+?(\d{1,2})", written.lower())
+    if power and len(power[2]) >= int(power[3]):
+        return power[1] + power[2][: int(power[3])]
+    return key(written.removesuffix(".0"))
+
+
 def _keys(table: Table, records: list[StrikeRecord]) -> list[str]:
     """The FAA's record number, else the content. Rows alike in one file are separate strikes, so they are numbered."""
     seen: Counter[str] = Counter()
     numbered: dict[str, StrikeRecord] = {}
     keys = []
     for ours, written, record in zip(_texts(table, "key"), _texts(table, "record"), records, strict=True):
-        digits = key(written.removesuffix(".0"))  # 6.01E+05 has lost some of its digits, so it is no number
+        digits = _record_number(written)
         given = ours or (digits if digits.isdecimal() else "")
         if given and numbered.setdefault(given, record) == record:
             keys.append(given)

@@ -62,13 +62,13 @@ def import_files(run: Run, survey: Survey) -> None:
             settle(session, file, verdict, reason)
 
 
-def _classes(lists: list[SurveyFile]) -> tuple[dict[int, str], dict[int, BadInput]]:
+def _classes(lists: list[SurveyFile]) -> tuple[dict[int, str], dict[int, BadInput | TooLarge]]:
     """The newest list of YOLO classes, and what is wrong with those that cannot be read."""
     classes, refused = dict[int, str](), {}
     for file in lists:
         try:
             classes = read_classes({file.name: storage.path(file.key or "")}) or classes
-        except BadInput as error:
+        except (BadInput, TooLarge) as error:
             refused[file.id] = error
     return classes, refused
 

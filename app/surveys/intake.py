@@ -2,9 +2,7 @@
 
 import io
 import logging
-import struct
 import zipfile
-import zlib
 from dataclasses import asdict
 from pathlib import Path, PurePosixPath
 
@@ -15,16 +13,14 @@ from sqlalchemy.orm import Session
 from app import storage
 from app.db import owned, reading
 from app.errors import BadInput, TooLarge, WingwardError
-from app.formats.images import encode_jpeg, is_litter, read_overview
+from app.formats.archives import open_archive, open_member
+from app.formats.images import encode_jpeg, read_overview
 from app.formats.metadata import read_tags
 from app.jobs.run import Run
 from app.science.vision.landmarks import Landmarks, find_landmarks
 from app.surveys import service, uploads
 from app.surveys.tables import ARCHIVE, IS_UNREAD, Frame, Survey, SurveyFile, Verdict
 
-MAX_SWELLING = 200  # unpacked bytes per packed byte; a blank uncompressed TIFF comes near, and frames stay under 10
-SMALL_ARCHIVE_BYTES = 256 << 20  # unpacked: below this any swelling is harmless
-DAMAGED_ARCHIVE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError, struct.error)
 log = logging.getLogger(__name__)
 
 
@@ -99,19 +95,10 @@ def load_landmarks(key: str) -> Landmarks:
 
 def _unpack(run: Run, file: SurveyFile, path: Path) -> None:
     """Members become files of the survey a batch at a time, so other workers read them while the rest unpack."""
-    try:
-        archive = zipfile.ZipFile(path)
-    except DAMAGED_ARCHIVE as error:
-        raise BadInput(f"{file.name} is not a ZIP archive, or is cut short.") from error
-    with archive:
-        members = [
-            m for m in archive.infolist() if not (m.is_dir() or is_litter(PurePosixPath(m.filename.replace("../", ""))))
-        ]
+    with open_archive(path, file.name) as (archive, members):
         checkpoint = run.job.checkpoint or {}
         first = checkpoint["unpacked"] if checkpoint.get("file_id") == file.id else 0
         total_bytes = sum(member.file_size for member in members[first:])
-        if total_bytes > max(MAX_SWELLING * file.size_bytes, SMALL_ARCHIVE_BYTES):
-            raise TooLarge(f"{file.name} unpacks to over {MAX_SWELLING} times its size, as no archive of frames does.")
         with reading() as session:
             survey = owned(session, Survey, file.survey_id, file.site_id)
             uploads.check_room(session, survey, len(members) - first, total_bytes)
@@ -133,15 +120,11 @@ def _extract(archive: zipfile.ZipFile, member: zipfile.ZipInfo, parent: SurveyFi
     file = uploads.new_file(survey, str(folder / name.removeprefix(f"{folder.name}/")), member.file_size)
     if file.kind == ARCHIVE:
         file.reason = "An archive inside an archive is not unpacked. Upload it by itself."
-    elif member.flag_bits & 1:
-        file.reason = "It is locked with a password."
-    elif member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        file.reason = "It is not packed with Deflate. Unpack the archive and upload the folder."
     if not file.reason:
         try:
-            with archive.open(member) as packed:
-                file.key, file.received_bytes = storage.put_file(packed).key, file.size_bytes
-        except DAMAGED_ARCHIVE as error:
-            file.reason = f"It is damaged in the archive ({error})."
+            with open_member(archive, member) as unpacked:
+                file.key, file.received_bytes = storage.put_file(unpacked).key, file.size_bytes
+        except BadInput as error:
+            file.reason = str(error)
     file.verdict = Verdict.REFUSED if file.reason else Verdict.WAITING
     return file

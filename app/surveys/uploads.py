@@ -153,7 +153,7 @@ def arrived(session: Session, survey: Survey, file: SurveyFile, key: str, by: st
 def settle(session: Session, file: SurveyFile, verdict: Verdict, reason: str = "") -> None:
     service.locked(session, file.survey_id, file.site_id)
     row = session.get_one(SurveyFile, file.id)
-    row.verdict, row.reason = verdict, reason.replace("\0", "")[:1000]
+    row.verdict, row.reason = verdict, reason.replace("\0", "")[:1000].encode(errors="replace").decode()
     if verdict == Verdict.REFUSED or row.kind == ARCHIVE:
         row.key = None  # so that no backup carries it
 

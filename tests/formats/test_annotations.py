@@ -1,13 +1,14 @@
 import io
 import json
 import zipfile
+from xml.etree import ElementTree
 
 import pytest
 from PIL import Image
 
 from app.errors import BadInput
 from app.formats import annotation_export
-from app.formats.annotations import Box, read_folder
+from app.formats.annotations import Box, Frames, read_folder
 
 SPECIES = ["=cattle", "Grågås <&>"]
 BOXES = [Box(10, 20, 50, 60, SPECIES[0]), Box(0, 0, 200, 100, SPECIES[1])]
@@ -57,6 +58,30 @@ def test_each_format_reads_back_what_it_wrote(tmp_path, kind, suffix):
 def test_annotations_as_tools_write_them(tmp_path, files):
     (box,) = read(tmp_path, files)["herd.JPG"]
     assert (box.species, box.sides) == ("deer", pytest.approx((10, 20, 50, 60)))
+
+
+def test_a_label_is_one_species_however_each_file_spells_it(tmp_path):
+    spellings = ["Rød hjort", "RØD HJORT.", "Rød\xa0hjort\0", "Grågås", "Gra\u030aga\u030as", "Half \ud800"]
+    coco = {
+        "images": [{"id": 1, "file_name": "herd.JPG"}],
+        "categories": [{"id": n, "name": name} for n, name in enumerate(spellings)],
+        "annotations": [{"image_id": 1, "category_id": n, "bbox": [n, 0, 9, 9]} for n in range(len(spellings))],
+    }
+    yolo = {"empty.txt": "0 .5 .5 .1 .1\n1 .2 .2 .1 .1", "data.yaml": "names: [no, 2026-13-45]"}
+    found = read(tmp_path, {"coco.json": json.dumps(coco)} | yolo)
+    assert [box.species for box in found["herd.JPG"]] == ["Rød hjort"] * 3 + ["Grågås"] * 2 + ["Half ?"]
+    assert [box.species for box in found["empty.png"]] == ["no", "2026-13-45"]
+
+
+def test_a_frame_is_found_when_macos_has_taken_its_accents_apart():
+    assert Frames({"Mu\u0308hle.jpg": (200, 100)}).find("Mühle.jpg") == "Mu\u0308hle.jpg"
+
+
+def test_no_character_in_a_name_spoils_an_xml_export():
+    written = b"".join(
+        annotation_export.write_voc(lambda: [("a.jpg", (9, 9), [Box(1, 1, 5, 5, "a\x01<b>\uffff")])], [])
+    )
+    assert ElementTree.fromstring(zipfile.ZipFile(io.BytesIO(written)).read("a.xml")).findtext("*/name") == "a <b> "
 
 
 def test_boxes_drawn_on_a_smaller_copy_are_scaled_and_trimmed(tmp_path):

@@ -84,7 +84,7 @@ def test_an_open_date_order_is_asked_for(read):
 
 
 def test_record_numbers_that_a_spreadsheet_spoiled_lose_no_strike(read):
-    rows = ("601001.0,Gulls", '"601,001",Gulls', "601001,Mallard", "6.01E+05,Rook", "6.01E+05,Rook")
+    rows = ("601001.0,Gulls", '"601,001",Gulls', "6.01001E+05,Gulls", "601001,Mallard", *["6.01E+05,Rook"] * 2)
     found = read("INDEX_NR,SPECIES,INCIDENT_DATE\n" + "".join(f"{row},2020-01-05\n" for row in rows))
     assert [strike.species for strike in found.strikes.values()] == ["Gulls", "Mallard", "Rook", "Rook"]
     assert found.strikes["601001"].species == "Gulls"

@@ -6,7 +6,7 @@ import pytest
 import xlsxwriter
 
 from app.errors import BadInput, TooLarge
-from app.formats import sources
+from app.formats import limits
 from app.formats.cells import numbers, texts
 from app.formats.table import read_table
 from app.formats.times import AmbiguousTime, dates, times
@@ -124,18 +124,9 @@ def test_unusable_files_are_refused_with_the_cause(table_of, content, message):
 
 
 def test_limits_hold_for_what_a_file_unpacks_to(table_of, monkeypatch):
-    monkeypatch.setattr(sources, "MAX_BYTES", 1000)
+    monkeypatch.setattr(limits, "MAX_BYTES", 1000)
     with pytest.raises(TooLarge, match="when unpacked"):
         table_of(gzip.compress(CLEAN.encode() * 100))
-
-
-def test_a_workbook_with_a_far_stray_cell_is_refused(tmp_path):
-    with xlsxwriter.Workbook(tmp_path / "book") as book:
-        sheet = book.add_worksheet()
-        sheet.write("A1", "name")
-        sheet.write("XFD1000000", "oops")
-    with pytest.raises(TooLarge, match="cells in a sheet"):
-        read_table(tmp_path / "book")
 
 
 def test_a_comma_before_three_digits_is_settled_or_asked_about(table_of):

@@ -9,7 +9,8 @@ import polars as pl
 from defusedxml import DefusedXmlException, sax
 
 from app.errors import BadInput
-from app.formats.sources import HEAD_ROWS, LINE, MAX_ROWS, OVERFLOW, Source, check_limit
+from app.formats.limits import MAX_ROWS, check_limit
+from app.formats.sources import HEAD_ROWS, LINE, OVERFLOW, Source
 
 COLUMNS = ["track", "time", "lat", "lon", "ele"]
 MAX_DEPTH = 50

@@ -5,7 +5,7 @@ import polars as pl
 import shapely
 
 from app.formats.cells import Parsed
-from app.formats.sources import MAX_ROWS, check_limit
+from app.formats.limits import MAX_ROWS, check_limit
 from app.formats.table import Table
 
 # Byte order, then the type code of a line with heights, as PostGIS and ISO write it.

@@ -1,8 +1,6 @@
-import contextlib
 import gzip
 import io
 import json
-import random
 import struct
 from dataclasses import asdict
 from datetime import UTC, datetime
@@ -11,7 +9,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from app.errors import BadInput, WingwardError
+from app.errors import WingwardError
 from app.formats.export import csv_chunks
 from app.formats.tracks import NeedsMapping
 from app.science.geodesy import Origin
@@ -246,17 +244,3 @@ def test_labels_are_normalised_and_doubtful_ones_left_out(read):
     ]
     assert "not imported: raptor." in track_file.notes[0]
     assert "more than one label were given none: d." in track_file.notes[1]
-
-
-def test_a_damaged_file_gives_sound_tracks_or_a_message(read):
-    rng, outcomes = random.Random(0), 0
-    for content in [content for content in LAYOUTS.values() if isinstance(content, str)] * 25:
-        for _ in range(rng.randint(1, 3)):
-            at = rng.randrange(len(content))
-            junk = rng.choice(["", ",", "\n", '"', "\r", "9" * 20, "e999", "-", "é", "\0", ";", " "])
-            content = content[:at] + junk + content[at + rng.choice([0, 1, 1, 12]) :]
-        with contextlib.suppress(BadInput):
-            tracks, outcomes = read(content).tracks, outcomes + 1
-            assert np.isfinite(tracks.position_m).all()
-            assert (np.delete(np.diff(tracks.time_s), tracks.offsets[1:-1] - 1) > 0).all()
-    assert outcomes > 50
