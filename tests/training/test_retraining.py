@@ -88,6 +88,19 @@ def test_too_few_labels_are_refused_with_what_is_needed(site):
     assert site.admin.ok("GET", "trainings")["total"] == 0
 
 
+def test_birds_from_two_days_train_a_model_that_says_it_has_no_scores(site):
+    birds = LABELLED.filter(pl.col("label") != "aircraft")
+    upload(site, birds.with_columns(group=pl.col("track_id").str.slice(-1).cast(int) % 2))
+    training = train(site, {"preset": "paper", "table_2": True, "search": {"population": 4, "generations": 1}})
+    card = site.admin.ok("GET", f"models/{training['model_id']}")["scores"]
+    assert list(training["report"]["stages"]) == ["raptor"]
+    assert {measure["value"] for measure in card["measures"]} == {None}
+    assert "Stage 1 is the starter model's" in " ".join(card["notes"])
+    for page in (f"training/{training['id']}", f"models/{training['model_id']}"):
+        assert "No big raptor track could be set aside" in site.admin.get(f"{site.url}/{page}").text
+    assert site.admin.get(f"trainings/{training['id']}/table.csv").is_success
+
+
 def test_the_target_list_decides_what_stage_two_learns(site):
     upload(site, flights(60, seed=2))
     tracks = judged(site)
