@@ -39,7 +39,7 @@ def reading(folder: Path, noun: str, version: int) -> Iterator[tuple[dict[str, A
             raise BadInput(f"{folder} holds another kind of model, not one from `wingward {noun} train`.")
         if manifest["version"] > version:
             raise BadInput(f"The model in {folder} needs a newer Wingward.")
-        if CHECKSUM in manifest and manifest[CHECKSUM] != _checksum(manifest):
+        if manifest[CHECKSUM] != _checksum(manifest):
             raise BadInput(f"{folder / MANIFEST} is damaged or has been edited. Copy or train the model again.")
         if hashlib.sha256(packed).hexdigest() != manifest["sha256"]:
             raise BadInput(f"{folder / ARRAYS} is damaged: it does not match its manifest. Copy or train it again.")
