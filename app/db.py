@@ -31,6 +31,8 @@ from app.errors import NotFound, Unavailable
 from app.settings import data_dir, settings
 
 BUSY_TIMEOUT_S = 60
+# SQLite's result codes, and PostgreSQL's classes: connection, deadlock, resources, shutdown, input and output.
+OUTAGES = ("SQLITE_BUSY", "SQLITE_IOERR", "SQLITE_CANTOPEN", "08", "40", "53", "57P", "58")
 DATABASE_FILE = "wingward.db"
 # For `__table_args__` where rows are deleted: a page left open must never reach a new row by an old one's id.
 FRESH_IDS = {"sqlite_autoincrement": True}
@@ -151,6 +153,14 @@ def ping() -> None:
             session.execute(select(1))
     except OperationalError as error:
         raise Unavailable("The database does not answer.") from error
+
+
+def is_outage(error: BaseException) -> bool:
+    """Whether the database failed for a reason that passes, and not because of what it was asked."""
+    if not isinstance(error, OperationalError):
+        return False
+    code = getattr(error.orig, "sqlite_errorname", None) or getattr(error.orig, "sqlstate", None)
+    return code is None or code.startswith(OUTAGES)  # a broken connection has no code
 
 
 @contextmanager

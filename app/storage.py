@@ -3,6 +3,7 @@
 Files lie in the data folder. With a bucket set, they lie there too, and the data folder's copies are a cache.
 """
 
+import errno
 import hashlib
 import json
 import os
@@ -23,6 +24,7 @@ from app.settings import data_dir, settings
 
 CHUNK_BYTES = 4 << 20
 SCRATCH_LIFE_S = 86_400
+RESERVE_BYTES = 128 << 20  # files never take the disk's last space: labels and live alerts need it
 
 
 @dataclass(frozen=True)
@@ -38,12 +40,18 @@ class Incoming:
         self.file, self.digest = file, hashlib.sha256()
 
     def write(self, chunk: bytes | memoryview) -> None:
+        demand_room(len(chunk), self.file.name)
         self.digest.update(chunk)
         self.file.write(chunk)
 
     def keep(self) -> Stored:
         self.file.close()
         return settle(Path(self.file.name), self.digest.hexdigest())
+
+
+def demand_room(size_bytes: int = 0, at: str | None = None) -> None:
+    if shutil.disk_usage(at or data_dir()).free - size_bytes < RESERVE_BYTES:
+        raise OSError(errno.ENOSPC, "The disk is nearly full")
 
 
 def adopt(source: Path) -> Stored:
@@ -63,10 +71,24 @@ def settle(source: Path, key: str) -> Stored:
 
 
 def give_name(source: Path, key: str, root: Path | None = None) -> None:
-    with source.open("r+b") as file:
-        os.fsync(file.fileno())
-    local(key, root).parent.mkdir(parents=True, exist_ok=True)
-    source.replace(local(key, root))
+    target = local(key, root)
+    make_durable(source)
+    if not target.parent.exists():
+        target.parent.mkdir(parents=True, exist_ok=True)
+        make_durable(target.parent.parent)
+    source.replace(target)
+    make_durable(target.parent)  # or a power cut could leave the database naming a file that is not there
+
+
+def make_durable(path: Path) -> None:
+    """Waits until a file's content, or a folder's names, are on the disk."""
+    if os.name == "nt" and path.is_dir():  # Windows cannot open a folder
+        return
+    descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
 
 
 def key_of(source: Path) -> str:
@@ -150,7 +172,7 @@ def folder(files: Mapping[str, str]) -> Path:
         with scratch() as staging:
             for name, key in files.items():
                 (staging / "copy" / name).parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(path(key), staging / "copy" / name)
+                make_durable(shutil.copyfile(path(key), staging / "copy" / name))
             try:
                 (staging / "copy").rename(copy)
             except OSError:

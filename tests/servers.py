@@ -24,6 +24,10 @@ class Missing(Exception):
     """A program that is needed is not installed."""
 
 
+class NotAllowed(Exception):
+    """This user may not do what is needed."""
+
+
 def program(*names):
     debian = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
     path = os.pathsep.join([os.environ["PATH"], *map(str, debian)])
@@ -52,53 +56,108 @@ def is_listening(port):
     return False
 
 
-@contextmanager
-def listening(command, port):
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-        try:
-            until(lambda: is_listening(port) or process.poll() is not None)
-            if process.poll() is not None:
-                raise Missing(f"{command[0]} does not start: it may be too old")
-            yield
-        finally:
-            process.kill()
+def kill_with_children(process):
+    with suppress(psutil.NoSuchProcess):
+        process.suspend()  # so that it replaces no worker
+        for child in process.children(recursive=True):
+            with suppress(psutil.NoSuchProcess):
+                child.kill()
+        process.kill()
+    process.wait()
+
+
+class Listener:
+    """A program that serves a port, and that a test may kill and start again."""
+
+    def __init__(self, command, port):
+        self.command, self.port = command, port
+
+    def __enter__(self):
+        return self.start()
+
+    def __exit__(self, *_):
+        self.kill()
+
+    def start(self):
+        self.process = subprocess.Popen(self.command, stdout=subprocess.DEVNULL)
+        until(lambda: is_listening(self.port) or self.process.poll() is not None)
+        if self.process.poll() is not None:
+            raise Missing(f"{self.command[0]} does not start: it may be too old")
+        return self
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+
+class Redis(Listener):
+    """It saves nothing, so it starts empty each time."""
+
+    def __init__(self):
+        port, server = free_port(), program("redis-server", "valkey-server")
+        super().__init__([server, "--bind", "127.0.0.1", "--port", str(port), "--save", ""], port)
+        self.url = f"redis://127.0.0.1:{port}"
+
+
+class Postgres:
+    def __init__(self, folder):
+        self.folder, self.port = folder, free_port()
+        self.user = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
+        self.address = f"postgresql://wingward@127.0.0.1:{self.port}"
+
+    def __call__(self):
+        """Makes an empty database, and gives its URL."""
+        name = f"db{uuid.uuid4().hex}"
+        with psycopg.connect(f"{self.address}/postgres", autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name}")
+        return f"{self.address}/{name}"
+
+    def run(self, name, *arguments):
+        command = [program(name), *arguments, "-D", "data"]
+        subprocess.run(command, cwd=self.folder, user=self.user, check=True, stdout=subprocess.DEVNULL)
+
+    def start(self):
+        self.run("pg_ctl", "start", "--log=log", "-o", f"-p {self.port} -k {self.folder} -h 127.0.0.1")
+
+    def kill(self):
+        """With no checkpoint, as in a crash."""
+        self.run("pg_ctl", "stop", "--mode=immediate")
 
 
 @contextmanager
 def postgres():
-    """Gives a function that makes an empty database and returns its URL."""
-    initdb, pg_ctl, port = program("initdb"), program("pg_ctl"), free_port()
-    user = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
-    address = f"postgresql://wingward@127.0.0.1:{port}"
-
-    def new_database():
-        name = f"db{uuid.uuid4().hex}"
-        with psycopg.connect(f"{address}/postgres", autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
-        return f"{address}/{name}"
-
+    """Gives a `Postgres`. Call it for an empty database's URL."""
+    program("initdb")
     with tempfile.TemporaryDirectory() as folder:
-
-        def run(*command):
-            subprocess.run([*command, "-D", "data"], cwd=folder, user=user, check=True, stdout=subprocess.DEVNULL)
-
-        if user:
-            shutil.chown(folder, user)
-        run(initdb, "--username=wingward", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync")
-        run(pg_ctl, "start", "--log=log", "-o", f"-p {port} -k {folder} -h 127.0.0.1")
+        server = Postgres(folder)
+        if server.user:
+            shutil.chown(folder, server.user)
+        server.run("initdb", "--username=wingward", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync")
+        server.start()
         try:
-            yield new_database
+            yield server
         finally:
-            run(pg_ctl, "stop", "--mode=immediate")
+            server.kill()
 
 
 @contextmanager
 def redis():
     """Gives its URL."""
-    port = free_port()
-    command = [program("redis-server", "valkey-server"), "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
-    with listening(command, port):
-        yield f"redis://127.0.0.1:{port}"
+    with Redis() as server:
+        yield server.url
+
+
+@contextmanager
+def small_disk(folder, size_mb):
+    """Mounts a file system in memory at this new folder."""
+    folder.mkdir(parents=True)
+    mount = [program("mount"), "-t", "tmpfs", "-o", f"size={size_mb}m,mode=700", "tmpfs", folder]
+    if (mounted := subprocess.run(mount, capture_output=True, text=True)).returncode:
+        raise NotAllowed(f"No small disk can be mounted here: {mounted.stderr.strip()}")
+    try:
+        yield folder
+    finally:
+        subprocess.run([program("umount"), "--lazy", folder], check=True)
 
 
 @contextmanager
@@ -108,7 +167,7 @@ def s3():
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "wingward").mkdir()
         options = [f"--addr=127.0.0.1:{port}", f"--auth-key=wingward,{secret}", "--quiet", "--config="]
-        with listening([program("rclone"), "serve", "s3", folder, *options], port):
+        with Listener([program("rclone"), "serve", "s3", folder, *options], port):
             address = {"AWS_ENDPOINT": f"http://127.0.0.1:{port}", "AWS_ALLOW_HTTP": "true"}
             yield address | {"AWS_ACCESS_KEY_ID": "wingward", "AWS_SECRET_ACCESS_KEY": secret}
 
@@ -147,10 +206,7 @@ class Server:
 
     def start(self):
         """Starts it, or starts it again on the same data."""
-        for command in self.commands:
-            with self.log.open("a") as log:
-                arguments = [sys.executable, "-m", "app", *command.split(), "--data-dir", str(self.data_dir)]
-                self.processes.append(psutil.Popen(arguments, cwd=ROOT, env=self.env, stdout=log, stderr=log))
+        self.processes += map(self.launch, self.commands)
         if any(command.startswith(("serve", "demo")) for command in self.commands):
             until(self.is_up)
         if printed := re.findall(r"admin\b.*?(\w{4}-\w{4}-\w{4}-\w{4})", self.log.read_text()):
@@ -159,6 +215,18 @@ class Server:
                 owner = self.signed_in("admin", self.password)
                 self.token = owner.ok("POST", "tokens", {"name": "tests", "role": "admin"})["token"]
         return self
+
+    def launch(self, command):
+        arguments = [sys.executable, "-m", "app", *command.split(), "--data-dir", str(self.data_dir)]
+        with self.log.open("a") as log:
+            return psutil.Popen(arguments, cwd=ROOT, env=self.env, stdout=log, stderr=log)
+
+    def restart(self, command):
+        """Kills the processes of one command, and runs it again."""
+        number = self.commands.index(command)
+        kill_with_children(self.processes[number])
+        self.processes[number] = self.launch(command)
+        until(self.is_up)
 
     def is_up(self):
         assert all(process.poll() is None for process in self.processes), self.log.read_text()
@@ -178,13 +246,7 @@ class Server:
     def kill(self):
         """As a power cut would."""
         for process in self.processes:
-            with suppress(psutil.NoSuchProcess):
-                process.suspend()  # so that it replaces no worker
-                for child in process.children(recursive=True):
-                    with suppress(psutil.NoSuchProcess):
-                        child.kill()
-                process.kill()
-            process.wait()
+            kill_with_children(process)
         self.processes = []
 
     def client(self, token=None, below=""):

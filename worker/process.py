@@ -23,14 +23,16 @@ log = logging.getLogger(__name__)
 
 
 def work(queue: Queue) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the supervisor's to act on
+    for stop in (signal.SIGINT, signal.SIGTERM):  # a terminal or systemd sends them to all; the supervisor acts
+        signal.signal(stop, signal.SIG_IGN)
     threading.Thread(target=end_with_supervisor, daemon=True).start()
     if hasattr(os, "nice"):
         os.nice(NICENESS[queue])
     logs.configure()
     nouns.parts("tables")
     nouns.modules_in("worker.jobs")
-    consume(queue) if settings().broker_url else poll(queue)
+    name = multiprocessing.current_process().name
+    consume(queue, name) if settings().broker_url else poll(queue, name)
 
 
 def end_with_supervisor() -> None:
@@ -39,22 +41,28 @@ def end_with_supervisor() -> None:
         os._exit(1)
 
 
-def poll(queue: Queue) -> None:
-    oldest = select(Job.id).where(Job.state == State.QUEUED, Job.queue == queue).order_by(Job.id).limit(1)
+def poll(queue: Queue, name: str) -> None:
+    oldest = select(Job.id).where(Job.state == State.QUEUED, Job.queue == queue).order_by(Job.due_at, Job.id).limit(1)
     while True:
         try:
             with reading() as session:
                 job_id = session.scalar(oldest)
-            time.sleep(POLL_S) if job_id is None else execute(job_id)
+            time.sleep(POLL_S) if job_id is None else execute(name, job_id)
         except OperationalError as error:
             log.warning("The database cannot be reached: %s", error.orig)
             time.sleep(1)
 
 
-def consume(queue: Queue) -> None:
+def consume(queue: Queue, name: str) -> None:
+    @celery_app().task(name=TASK)
+    def take(job_id: int) -> None:
+        try:
+            execute(name, job_id)
+        except OperationalError as error:  # the sweeper announces it again
+            log.warning("The database cannot be reached: %s", error.orig)
+
     # The solo pool runs jobs in this very process. Prefork's daemonic children could start no processes of their
     # own, and forking after OpenMP has run can hang.
-    celery_app().task(name=TASK)(execute)
-    options = ["--pool=solo", f"--queues={queue}", f"--hostname={queue}-{os.getpid()}@%h", "--loglevel=WARNING"]
+    options = ["--pool=solo", f"--queues={queue}", f"--hostname={name}@%h", "--loglevel=WARNING"]
     alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
     celery_app().start(["--quiet", "worker", *options, *alone])

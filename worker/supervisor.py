@@ -3,19 +3,22 @@
 import logging
 import multiprocessing
 import threading
+import time
+import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from multiprocessing.process import BaseProcess
 
 from sqlalchemy.exc import OperationalError
 
-from app.jobs.service import sweep
+from app.jobs.service import hand_back, sweep
 from app.jobs.tables import Queue
 from app.settings import settings
 from app.storage import clear_scratch
 from worker.process import work
 
-CHECK_S = 1
+CHECK_S = 0.5
+TIDY_S = 3600
 log = logging.getLogger(__name__)
 
 
@@ -34,23 +37,39 @@ def workers(queues: Iterable[Queue] = tuple(Queue)) -> Iterator[None]:
 
 
 def supervise(slots: list[Queue], stop: threading.Event) -> None:
-    clear_scratch()
     processes = [spawn(queue) for queue in slots]
+    sweep_at = tidy_at = time.monotonic()
     while not stop.wait(CHECK_S):
-        for slot, process in enumerate(processes):
-            if not process.is_alive():
-                log.warning("The %s worker ended with status %s; starting another", slots[slot], process.exitcode)
-                processes[slot] = spawn(slots[slot])
         try:
-            sweep()
+            replace_dead(processes, slots)
+            if time.monotonic() >= sweep_at:
+                sweep()
+            if time.monotonic() >= tidy_at:
+                tidy_at += TIDY_S
+                clear_scratch()
         except OperationalError as error:
             log.warning("The database cannot be reached: %s", error.orig)
+            sweep_at = time.monotonic() + settings().job_lease_s  # living workers could not renew their leases either
+        except Exception:
+            log.exception("The workers cannot be looked after")
     for process in processes:
-        process.kill()  # a job commits whole or not at all, and runs again once its lease ends
+        process.kill()  # a job commits whole or not at all
+    for process in processes:
         process.join()
+        with suppress(OperationalError):  # its lease ends in any case
+            hand_back(process.name, crashed=False)
+
+
+def replace_dead(processes: list[BaseProcess], slots: list[Queue]) -> None:
+    for slot, process in enumerate(processes):
+        if not process.is_alive():
+            log.warning("The %s worker ended with status %s; starting another", slots[slot], process.exitcode)
+            processes[slot] = spawn(slots[slot])
+            hand_back(process.name, crashed=True)
 
 
 def spawn(queue: Queue) -> BaseProcess:
-    process = multiprocessing.get_context("spawn").Process(target=work, args=[queue], name=f"{queue} worker")
+    name = f"{queue}-{uuid.uuid4().hex[:12]}"  # unique among machines, and over restarts
+    process = multiprocessing.get_context("spawn").Process(target=work, args=[queue], name=name)
     process.start()
     return process

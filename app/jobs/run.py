@@ -12,7 +12,7 @@ from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session
 
 from app.db import now, reading, writing
-from app.jobs.service import next_due
+from app.jobs.service import next_due, queue
 from app.jobs.tables import Job, State
 from app.settings import settings
 
@@ -32,12 +32,12 @@ class Run:
         self._lost = threading.Event()
 
     @classmethod
-    def claim(cls, job_id: int) -> "Run | None":
+    def claim(cls, job_id: int, worker: str) -> "Run | None":
         """Of all workers that ask for a queued job, one gets it."""
         taking = update(Job).where(Job.id == job_id, Job.state == State.QUEUED).returning(Job)
         with writing() as session:
             values = {"state": State.RUNNING, "attempt": Job.attempt + 1, "due_at": next_due(), "started_at": now()}
-            job = session.scalar(taking.values(values))
+            job = session.scalar(taking.values(values | {"worker": worker, "message": ""}))
         return cls(job) if job else None
 
     def progress(self, share: float, message: str) -> None:
@@ -69,7 +69,14 @@ class Run:
 
     def fail(self, error: str) -> None:
         with self.transaction(state=State.FAILED, error=error.replace("\0", ""), finished_at=now()):
-            self.finished = True
+            pass
+
+    def hand_back(self) -> None:
+        """Puts the job at the end of its queue. It does not count as a crash."""
+        with writing() as session:
+            if job := session.scalar(select(Job).where(*self._held()).with_for_update()):
+                job.progress, job.message = self._reported
+                queue(session, job)
 
     @contextmanager
     def beating(self) -> Iterator[None]:

@@ -1,5 +1,6 @@
 """Queueing, cancelling and retrying jobs, and rescuing those whose worker or message was lost."""
 
+import logging
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
@@ -16,6 +17,7 @@ from app.settings import settings
 
 MAX_CRASHES = 3
 SWEEP_BATCH = 200
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -95,9 +97,21 @@ def sweep() -> None:
             return
     with writing() as session:
         for job in session.scalars(overdue.with_for_update(skip_locked=True)).all():
-            job.crashes += job.state == State.RUNNING
-            if job.crashes < MAX_CRASHES:
-                queue(session, job)
-            else:
-                job.state, job.finished_at = State.FAILED, now()
-                job.error = f"Its worker stopped {MAX_CRASHES} times while running it. It may be out of memory."
+            after_crash(session, job) if job.state == State.RUNNING else queue(session, job)
+
+
+def hand_back(worker: str, *, crashed: bool) -> None:
+    """Requeues the job of a worker that has ended, with no wait for its lease."""
+    with writing() as session:
+        for job in session.scalars(select(Job).filter_by(state=State.RUNNING, worker=worker).with_for_update()).all():
+            after_crash(session, job) if crashed else queue(session, job)
+
+
+def after_crash(session: Session, job: Job) -> None:
+    log.warning("Job %d was interrupted: its worker stopped", job.id)
+    job.crashes += 1
+    if job.crashes < MAX_CRASHES:
+        queue(session, job)
+    else:
+        job.state, job.finished_at = State.FAILED, now()
+        job.error = f"Its worker stopped {MAX_CRASHES} times while running it. It may be out of memory."

@@ -38,6 +38,7 @@ class Job(OfSite):
     params: Mapped[dict[str, Any]]
     state: Mapped[str] = mapped_column(default=State.QUEUED)
     attempt: Mapped[int] = mapped_column(default=0)  # only rises, so an earlier attempt can never commit
+    worker: Mapped[str | None]  # the process that claimed it last
     crashes: Mapped[int] = mapped_column(default=0)
     due_at: Mapped[datetime] = mapped_column(default=now)  # running: its lease ends; queued: its message counts as lost
     progress: Mapped[float] = mapped_column(default=0)

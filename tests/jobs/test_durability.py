@@ -91,3 +91,19 @@ def test_job_that_keeps_killing_its_worker_fails_while_others_go_on_even_if_thei
     assert "stopped 3 times" in site.finished(stuck.job_id, "failed")["error"]
     site.finished(waiting["id"])
     assert len(listed(site)) == 3
+
+
+def test_orderly_shutdown_hands_the_running_job_back_and_is_no_crash(fragile):
+    site = fragile.new_site()
+    stuck = StuckUpload(site, seed=6)
+
+    supervisor = fragile.processes[-1]
+    for process in (*fragile.workers(), supervisor):  # as systemd does
+        process.terminate()
+    assert supervisor.wait(servers.PATIENCE_S) == 0
+    stuck.mend()
+    fragile.restart(fragile.commands[-1])
+
+    assert site.finished(stuck.job_id)["attempt"] == 2
+    assert f"Job {stuck.job_id} was interrupted" not in fragile.log.read_text()
+    assert len(listed(site)) == 5
