@@ -101,7 +101,8 @@ def _unpack(run: Run, file: SurveyFile, path: Path) -> None:
         total_bytes = sum(member.file_size for member in members[first:])
         with reading() as session:
             survey = owned(session, Survey, file.survey_id, file.site_id)
-            uploads.check_room(session, survey, len(members) - first, total_bytes)
+            uploads.check_count(session, survey, len(members) - first)
+        storage.demand_room(total_bytes)  # the archive was accepted, so it waits for space
         for start in range(first, len(members), service.FILES_PER_JOB):
             run.progress(start / len(members), f"Unpacking {file.name}")
             batch = members[start : start + service.FILES_PER_JOB]

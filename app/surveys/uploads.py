@@ -57,10 +57,13 @@ def new_file(survey: Survey, name: str, size_bytes: int) -> SurveyFile:
     return SurveyFile(**owner, name=name, kind=kind, size_bytes=size_bytes, verdict=verdict, reason=reason)
 
 
-def check_room(session: Session, survey: Survey, files: int, size_bytes: int) -> None:
+def check_count(session: Session, survey: Survey, files: int) -> None:
     held = session.scalar(select(func.count()).where(SurveyFile.survey_id == survey.id)) or 0
     if held + files > MAX_FILES:
         raise TooLarge(f"A survey holds at most {MAX_FILES:,} files. Start another for the rest.")
+
+
+def check_room(size_bytes: int) -> None:
     if size_bytes > (free := shutil.disk_usage(data_dir()).free - SPARE_DISK_BYTES):
         raise TooLarge(f"This needs {size_bytes >> 20:,} MB, and the server's disk has {max(free, 0) >> 20:,} MB free.")
 
@@ -80,7 +83,8 @@ def offer(session: Session, survey: Survey, offers: list[Offer], by: str) -> lis
             file.stamp = offered.stamp
             new.append(file)
         files.append(file)
-    check_room(session, survey, len(new), sum(file.size_bytes for file in new if file.verdict == Verdict.ARRIVING))
+    check_count(session, survey, len(new))
+    check_room(sum(file.size_bytes for file in new if file.verdict == Verdict.ARRIVING))
     session.add_all(new)
     survey.revision += bool(new)
     service.advance(session, survey, by)

@@ -69,12 +69,12 @@ class Trial:
         self.server, self.services, self.no_disk = server, {"postgres": postgres, "redis": redis}, no_disk
         self.users, self.checks = Users(server.new_site()), []
         self.quickest_s = {SENDING: 0.2}  # by stage, learned from the rounds so far
-        self.last_job = self.users.items("jobs")[0]["id"]
 
     def play(self, seed, fault, stage):
         """Raises `AssertionError` if anything that was accepted is lost, stuck or done twice."""
         users, rng, over = self.users, random.Random(seed), threading.Event()
         users.site.admin.resent.clear()
+        self.last_job = users.items("jobs", limit=1)[0]["id"]
         logged = len(self.server.log.read_text())
         share, lead_s, outage_s = rng.random(), rng.uniform(0, LEAD_S), rng.uniform(0.2, 1.5)
 
@@ -124,7 +124,6 @@ class Trial:
 
     def settled(self):
         jobs = until(lambda: (found := self.jobs()) and all(job["finished_at"] for job in found) and found)
-        self.last_job = jobs[0]["id"]
         for job in jobs:
             assert job["state"] == "done", job
             took_s = seconds(job["finished_at"]) - seconds(job["started_at"])

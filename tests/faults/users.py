@@ -27,7 +27,8 @@ class PatientClient(Client):
         def answer():
             try:
                 response = Client.send(self, request, **options)
-                if response.status_code not in (503, 507) and "the server's disk has" not in response.text:
+                no_room = response.status_code == 413 and "disk" in response.text
+                if response.status_code not in (503, 507) and not no_room:
                     return response
             except httpx2.TransportError:
                 pass
