@@ -26,8 +26,8 @@ def play(setup: str) -> dict[str, list[Outcome]]:
         random.Random(0).shuffle(pairs)
         try:
             for seed, (fault, stage) in zip(seeds, itertools.cycle(pairs)):
-                print(f"round {seed}: {setup}, {fault} during {stage}", flush=True)
-                held[f"{setup}, {fault}"].append(trial.play(seed, fault, stage))
+                held[f"{setup}, {fault}"].append(outcome := trial.play(seed, fault, stage))
+                print(f"round {seed}: {setup}, {fault} during {stage}: {outcome}", flush=True)
             trial.audit()
         except AssertionError:
             print(f"{setup} FAILED\n{traceback.format_exc()}\n{trial.server.log.read_text()[-LOG_TAIL:]}")
