@@ -4,10 +4,11 @@ from collections import Counter
 from dataclasses import dataclass, field
 from datetime import date
 
+import polars as pl
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.alerts.tables import Alert, Kind
+from app.hazards import alerted
 from app.hazards.period import Period
 from app.hazards.seen import IS_WILDLIFE, NOT_WILDLIFE
 from app.hazards.tables import Dispersal, Strike
@@ -76,14 +77,11 @@ def of_strikes(session: Session, period: Period) -> dict[str, Activity]:
 
 def of_responses(session: Session, period: Period) -> dict[str, Activity]:
     """Wildlife alerts and dispersal actions."""
-    queries = {
-        "alerts": select(Alert.raised_at).where(period.holds(Alert.raised_at), Alert.kind == Kind.BIRD),
-        "dispersals": select(Dispersal.at).where(period.holds(Dispersal.at)),
-    }
-    zone = period.site.zone
+    day = pl.col("raised_at").dt.convert_time_zone(period.site.timezone).dt.date()
+    dispersed = session.scalars(select(Dispersal.at).where(period.holds(Dispersal.at)))
     return {
-        name: Activity(Counter(at.astimezone(zone).date() for at in session.scalars(query)))
-        for name, query in queries.items()
+        "alerts": Activity(Counter(dict(alerted.raised(period).group_by(day).len().collect().rows()))),
+        "dispersals": Activity(Counter(at.astimezone(period.site.zone).date() for at in dispersed)),
     }
 
 

@@ -12,10 +12,10 @@ from sqlalchemy.orm import Session
 
 from app.alerts.schemas import AssetFigures
 from app.alerts.statistics import per_asset
-from app.alerts.tables import Alert, Kind, Tally
+from app.alerts.tables import Tally
 from app.assets.service import zones
 from app.errors import BadInput
-from app.hazards import activity, seen
+from app.hazards import activity, alerted, seen
 from app.hazards.activity import Activity, Density
 from app.hazards.matrix import risk_matrix
 from app.hazards.period import Period
@@ -109,13 +109,12 @@ def report(session: Session, period: Period) -> Report:
 
 
 def _totals(session: Session, period: Period) -> dict[str, int]:
-    wanted = {
-        "strikes": [period.holds(Strike.day)],
-        "alerts": [period.holds(Alert.raised_at), Alert.kind == Kind.BIRD],
-        "dispersals": [period.holds(Dispersal.at)],
+    return {
+        "strikes": session.execute(select(func.count()).where(period.holds(Strike.day))).scalar_one(),
+        "tracks": catalogue.count(period.tracks().filter(seen.IS_WILDLIFE)),
+        "alerts": catalogue.count(alerted.raised(period)),
+        "dispersals": session.execute(select(func.count()).where(period.holds(Dispersal.at))).scalar_one(),
     }
-    totals = {name: session.scalar(select(func.count()).where(*where)) or 0 for name, where in wanted.items()}
-    return totals | {"tracks": catalogue.count(period.tracks().filter(seen.IS_WILDLIFE))}
 
 
 def _surveys(session: Session, period: Period, animals: pl.DataFrame) -> list[SurveyLine]:

@@ -8,9 +8,10 @@ import threading
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
+from typing import Any
 
 import polars as pl
-from sqlalchemy import select, tuple_, update
+from sqlalchemy import Select, select, tuple_, update
 from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session
 
@@ -72,7 +73,7 @@ def of(site_id: int) -> pl.LazyFrame:
 def catch_up(session: Session, copy: Copy, site_id: int, revision: int) -> None:
     # Withdrawn tracks name no site, so some may be another's: dropping those changes nothing.
     withdrawn = select(Track.id).where(Track.site_id.is_(None), Track.revision.between(copy.revision + 1, revision))
-    for number, gone in by_block(pl.DataFrame({"id": session.scalars(withdrawn).all()}, {"id": pl.Int32})):
+    for number, gone in by_block(fetched(session, withdrawn, pl.Schema({"id": pl.Int32()}))):
         if number in copy.blocks:
             copy.blocks[number] = without(copy.blocks[number], gone)
     for changed in stamped_since(session, site_id, copy.revision):
@@ -82,11 +83,17 @@ def catch_up(session: Session, copy: Copy, site_id: int, revision: int) -> None:
 
 
 def stamped_since(session: Session, site_id: int, revision: int) -> Iterator[pl.DataFrame]:
-    query = select(Track.revision, *(getattr(Track, name) for name in COLUMNS)).where(Track.site_id == site_id)
-    query, last = query.order_by(Track.revision, Track.id).limit(ROWS_AT_ONCE), (revision + 1, 0)
-    while rows := session.connection().execute(query.where(tuple_(Track.revision, Track.id) > last)).all():
-        yield pl.DataFrame(list(zip(*rows, strict=True))[1:], COLUMNS, orient="col")
-        last = rows[-1][:2]
+    schema, last = pl.Schema({"revision": pl.Int32(), **COLUMNS}), (revision + 1, 0)
+    query = select(*(getattr(Track, name) for name in schema)).where(Track.site_id == site_id)
+    query = query.order_by(Track.revision, Track.id).limit(ROWS_AT_ONCE)
+    while len(rows := fetched(session, query.where(tuple_(Track.revision, Track.id) > last), schema)):
+        yield rows.drop("revision")
+        last = rows["revision"][-1], rows["id"][-1]
+
+
+def fetched(session: Session, query: Select[*tuple[Any, ...]], schema: pl.Schema) -> pl.DataFrame:
+    rows = session.connection().execute(query).all()
+    return pl.DataFrame(list(zip(*rows, strict=True)), schema, orient="col")
 
 
 def by_block(rows: pl.DataFrame) -> Iterator[tuple[int, pl.DataFrame]]:
