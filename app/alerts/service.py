@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import date, datetime, time, timedelta
+from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Select, select
 from sqlalchemy.orm import InstrumentedAttribute, Session
@@ -24,6 +25,11 @@ from app.tracks.tables import Track
 SHOWN_TRACKS = 50
 ROWS_AT_ONCE = 1000
 FROM_DECISION = ("label", "p_bird", "p_raptor", "birds", "risk", "entry_s", "model", "armed")
+
+
+class Judged(NamedTuple):
+    asset_id: int
+    verdict: Verdict
 
 
 def span(site: Site, period: Period) -> tuple[datetime | None, datetime | None]:
@@ -49,7 +55,8 @@ def listing(site: Site, wanted: AlertFilter) -> Select[Alert]:
 
 
 def presented(session: Session, alerts: Sequence[Alert]) -> list[AlertOut]:
-    judged = verdicts(session, Alert.id.in_([alert.id for alert in alerts]))
+    shown = Alert.id.in_([alert.id for alert in alerts])
+    judged = {alert_id: one.verdict for alert_id, one in verdicts(session, shown).items()}
     return [
         AlertOut.model_validate(alert).model_copy(
             update={"attention": attention(alert.rises, alert, now().timestamp()), "verdict": judged.get(alert.id)}
@@ -58,18 +65,20 @@ def presented(session: Session, alerts: Sequence[Alert]) -> list[AlertOut]:
     ]
 
 
-def verdicts(session: Session, *which: ColumnElement[bool]) -> dict[int, Verdict]:
+def verdicts(session: Session, *which: ColumnElement[bool]) -> dict[int, Judged]:
     """By row id. A stop was needed if any of its birds is a target, and needless if the one that caused it is not."""
     of_alert = (AlertTrack.site_id == Alert.site_id) & (AlertTrack.number == Alert.number)
-    labelled = select(Alert.id, Alert.decision, AlertTrack.level, Track.label).join(AlertTrack, of_alert)
+    labelled = select(
+        Alert.id, Alert.subject_id, Alert.decision["rule", "targets"], AlertTrack.level, Track.label
+    ).join(AlertTrack, of_alert)
     labelled = labelled.join(Track, Track.id == AlertTrack.track_id)
     labelled = labelled.where(*which, Alert.peak == Level.STOP, Track.reviewed, Track.label != UNSURE)
-    found: dict[int, Verdict] = {}
-    for alert_id, decision, level, label in session.execute(labelled):
-        if label in decision["rule"]["targets"]:
-            found[alert_id] = "needed"
+    found: dict[int, Judged] = {}
+    for alert_id, asset_id, targets, level, label in session.execute(labelled):
+        if label in targets:
+            found[alert_id] = Judged(asset_id, "needed")
         elif level == Level.STOP:
-            found.setdefault(alert_id, "needless")
+            found.setdefault(alert_id, Judged(asset_id, "needless"))
     return found
 
 

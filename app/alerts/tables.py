@@ -54,7 +54,8 @@ class Alert(OfSite):
     __table_args__ = (
         UniqueConstraint("site_id", "number"),
         Index(None, "site_id", "cleared_at"),
-        Index(None, "site_id", "raised_at"),
+        # Holds all that totals and statistics read, which spares them the wide rows.
+        Index("ix_alerts_history", "site_id", "raised_at", "kind", "peak", "subject_id", "acknowledged_after_s"),
     )
 
     # Written by the site's engine alone.
@@ -121,7 +122,7 @@ class Tally(Keyed):
     """Up to an hour of one engine's watch. Time that no tally holds was not covered."""
 
     __tablename__ = "tallies"
-    __table_args__ = (Index(None, "site_id", "started_at"),)
+    __table_args__ = (Index(None, "site_id", "started_at", "ended_at", "id"),)
 
     started_at: Mapped[datetime]
     ended_at: Mapped[datetime]

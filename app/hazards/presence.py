@@ -1,5 +1,6 @@
 """Wildlife seen where aircraft move, which calls for an assessment under 14 CFR 139.337(b)(4)."""
 
+import functools
 from datetime import datetime
 
 import polars as pl
@@ -19,9 +20,13 @@ def presences(session: Session, period: Period, names: Names, animals: pl.DataFr
     if period.site.kind != "airport":
         return []
 
-    def judged(species: str, seen_by: str, count: int, at: datetime, number: int | None, **facts: bool) -> Presence:
+    @functools.cache
+    def damage_percent(species: str) -> float | None:
         severe = severity_of(species, names) if is_identified(species) else None
-        trigger = presence_trigger(severe.damage_percent if severe else None, number, **facts)
+        return severe.damage_percent if severe else None
+
+    def judged(species: str, seen_by: str, count: int, at: datetime, number: int | None, **facts: bool) -> Presence:
+        trigger = presence_trigger(damage_percent(species), number, **facts)
         return Presence.model_validate(
             {"species": species, "seen_by": seen_by, "count": count, "at": at, "trigger": trigger}
         )

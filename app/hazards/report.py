@@ -11,8 +11,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from app.alerts.schemas import AssetFigures
-from app.alerts.statistics import per_asset
-from app.alerts.tables import Tally
+from app.alerts.statistics import per_asset, watched
 from app.assets.service import zones
 from app.errors import BadInput
 from app.hazards import activity, alerted, seen
@@ -133,11 +132,8 @@ def _surveys(session: Session, period: Period, animals: pl.DataFrame) -> list[Su
 
 def _hours_covered(session: Session, period: Period) -> dict[int, float]:
     """An asset's availability counts from when it was first watched, which may be the period's last minute."""
-    hours: dict[int, float] = defaultdict(float)
-    for tally in session.scalars(select(Tally.assets).where(period.holds(Tally.started_at))):
-        for asset_id, (covered_s, *_) in tally.items():
-            hours[int(asset_id)] += covered_s / 3600
-    return hours
+    totals = watched(session, period.site.id, period.start, period.end)
+    return defaultdict(float, {asset_id: total.covered_s / 3600 for asset_id, total in totals.items()})
 
 
 def _dispersals(session: Session, period: Period) -> dict[str, Counter[str | None]]:

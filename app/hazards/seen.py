@@ -1,24 +1,30 @@
 """What the site's surveys, tracks, alerts and dispersal log hold of each species."""
 
+import functools
 from collections.abc import Iterator
+from datetime import datetime
 
 import numpy as np
 import polars as pl
 import shapely
-from sqlalchemy import func, select
+from shapely import Geometry
+from sqlalchemy import func, literal, select
 from sqlalchemy.orm import Session
 
+from app.db import UtcDateTime, reading
 from app.formats.strikes import UNKNOWN_SPECIES
 from app.hazards import alerted
 from app.hazards.period import Period
 from app.hazards.tables import Dispersal
 from app.science.flight.tracks import AIRCRAFT, BIG_RAPTOR, CLUTTER, OTHER_BIRD
+from app.science.geodesy import Origin
 from app.species.names import Names
 from app.surveys.results import runways
 from app.surveys.tables import IS_ANIMAL, IS_COUNTED, Review, Sighting, Survey
 from app.tracks import catalogue
 
 BY_RUNWAY_M = 150  # from the pavement: about the half-width of a precision runway's strip
+REMEMBERED_SURVEYS = 1024  # four a week for the matrix's five years
 NOT_WILDLIFE = (AIRCRAFT, CLUTTER)
 IS_WILDLIFE = ~pl.col("label").is_in(NOT_WILDLIFE)
 UNNAMED = {BIG_RAPTOR: "Unknown big raptor", OTHER_BIRD: "Unknown bird"}
@@ -44,21 +50,33 @@ def surveyed(session: Session, period: Period, names: Names) -> pl.DataFrame:
 
     To `SIGHTED` it adds `placed`, `x_m`, `y_m` and `by_runway`.
     """
-    columns = Survey.id, Survey.flown_at, Sighting.species, Sighting.state == Review.CONFIRMED
-    query = select(*columns, Sighting.latitude, Sighting.longitude).join_from(Survey, Sighting)
-    query = query.where(period.holds(Survey.flown_at), IS_COUNTED, IS_ANIMAL | Sighting.animal_id.is_(None))
-    frame = catalogue.fetched(session, query, SIGHTED)
-    placed, (x_m, y_m) = frame["latitude"].is_not_null().to_numpy(), np.full((2, len(frame)), np.nan)
-    x_m[placed], y_m[placed] = period.site.origin.to_local(*frame.filter(placed)["latitude", "longitude"].to_numpy().T)
     strips = shapely.union_all(list(runways(session, period.site.id).values())).buffer(BY_RUNWAY_M)
+    parts = [_located(SIGHTED.to_frame(), period.site.origin, strips)]
+    flown = select(Survey.id, Survey.flown_at, Survey.revision, Survey.counted_revision)
+    for survey_id, flown_at, revision, counted in session.execute(flown.where(period.holds(Survey.flown_at))).all():
+        read = _counted_animals if counted == revision else _animals
+        parts.append(read(survey_id, flown_at, revision, period.site.origin, strips))
+    frame = pl.concat(parts)
     unified = {name: names.unified(name) for name in frame["species"].unique().sort()}
-    return frame.with_columns(
-        pl.col("species").replace(unified),
-        placed=placed,
-        x_m=x_m,
-        y_m=y_m,
-        by_runway=shapely.contains_xy(strips, x_m, y_m),
-    )
+    return frame.with_columns(pl.col("species").replace(unified))
+
+
+def _animals(survey_id: int, flown_at: datetime, _revision: int, origin: Origin, strips: Geometry) -> pl.DataFrame:
+    columns = Sighting.species, Sighting.state == Review.CONFIRMED, Sighting.latitude, Sighting.longitude
+    query = select(Sighting.survey_id, literal(flown_at, UtcDateTime), *columns).where(Sighting.survey_id == survey_id)
+    with reading() as session:
+        found = catalogue.fetched(session, query.where(IS_COUNTED, IS_ANIMAL | Sighting.animal_id.is_(None)), SIGHTED)
+    return _located(found, origin, strips)
+
+
+# Once a survey is counted, its animals change only with its revision.
+_counted_animals = functools.lru_cache(maxsize=REMEMBERED_SURVEYS)(_animals)
+
+
+def _located(frame: pl.DataFrame, origin: Origin, strips: Geometry) -> pl.DataFrame:
+    placed, (x_m, y_m) = frame["latitude"].is_not_null().to_numpy(), np.full((2, len(frame)), np.nan)
+    x_m[placed], y_m[placed] = origin.to_local(*frame.filter(placed)["latitude", "longitude"].to_numpy().T)
+    return frame.with_columns(placed=placed, x_m=x_m, y_m=y_m, by_runway=shapely.contains_xy(strips, x_m, y_m))
 
 
 def named(counts: pl.LazyFrame) -> pl.LazyFrame:

@@ -1,5 +1,6 @@
 """From any spelling of a species to the one name under which it is stored."""
 
+import functools
 import unicodedata
 from collections.abc import Collection, Iterable
 
@@ -9,6 +10,7 @@ from app.formats.species import Species
 from app.science.fuzzy.shortlist import Reference
 
 
+@functools.lru_cache(maxsize=4096)
 def spelling(name: str) -> str:
     """What is left of a name without case, punctuation and accents, and with American and British grey alike."""
     bare = "".join(letter for letter in unicodedata.normalize("NFKD", name) if not unicodedata.combining(letter))

@@ -60,7 +60,11 @@ class KnownLayout(OfSite):
 
 class Track(Placed):
     __tablename__ = "tracks"
-    __table_args__ = (Index(None, "site_id", "start_s"), Index(None, "site_id", "revision", "id"))
+    __table_args__ = (
+        Index(None, "site_id", "start_s"),
+        Index(None, "site_id", "revision", "id"),
+        Index(None, "id", "label", sqlite_where=text("reviewed = 1"), postgresql_where=text("reviewed")),
+    )
 
     # A withdrawn track belongs to no site: every query passes it by, and its labels wait in case it is restored.
     site_id: Mapped[int] = mapped_column(ForeignKey("sites.id"), nullable=True, sort_order=-1)

@@ -9,6 +9,7 @@ from datetime import date, timedelta
 from typing import Any
 
 import numpy as np
+import polars as pl
 from numpy.typing import ArrayLike
 
 from app.hazards.activity import Activity
@@ -129,14 +130,10 @@ def animal_map(report: Report) -> dict[str, Any] | None:
     plan = Plan.around(placed["x_m", "y_m"].to_numpy(), report.zones)
     ranked = [name for name, _ in Counter(placed["species"].sort()).most_common()]
     colours = dict(zip(ranked, SERIES[:-1], strict=False))
-    dots = {  # animals that would hide each other are one dot
-        (
-            *(DOT_STEP_PX * round(px / DOT_STEP_PX) for px in plan.at(x_m, y_m)),
-            colours.get(species, SERIES[-1]),
-            confirmed,
-        )
-        for species, confirmed, x_m, y_m in placed["species", "confirmed", "x_m", "y_m"].rows()
-    }
+    offsets_m = pl.col("x_m") - plan.west_m, -pl.col("y_m") + plan.north_m
+    steps = ((m * MAP_PX / plan.side_m / DOT_STEP_PX).round().cast(pl.Int32) * DOT_STEP_PX for m in offsets_m)
+    colour = pl.col("species").replace_strict(colours, default=SERIES[-1])
+    dots = placed.select(*steps, colour, "confirmed").unique().rows()  # animals that would hide each other are one dot
     others = {"Others": SERIES[-1]} if len(ranked) > len(colours) else {}
     return {"plan": plan, "dots": sorted(dots), "colours": colours | others}
 
