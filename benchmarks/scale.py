@@ -100,7 +100,8 @@ def addresses(site: servers.Site) -> tuple[list[tuple[str, str]], list[str]]:
     for route in iter_route_contexts(create_app().routes):
         if "GET" not in (route.methods or ()) or route.path.endswith(ENDLESS):
             continue
-        queries = ["", *(f"?{query}" for end, some in QUERIES.items() if route.path.endswith(end) for query in some)]
+        queries = [f"?{query}" for end, some in QUERIES.items() if route.path.endswith(end) for query in some]
+        queries.append("?name=Mallard" if route.path.endswith("/species/edit") else "")
         for kind in Export if "{kind}" in route.path else [None]:
             try:
                 calls += [(route.path, (route.path + query).format(**ids, kind=kind)) for query in queries]

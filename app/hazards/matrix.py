@@ -7,7 +7,7 @@ from datetime import date
 from sqlalchemy import case, delete, func, select
 from sqlalchemy.orm import Session
 
-from app.hazards import seen
+from app.hazards import alerted, seen
 from app.hazards.period import Period, today
 from app.hazards.presence import presences
 from app.hazards.schemas import EdgesIn, RiskMatrix, Seen, SpeciesRisk
@@ -62,8 +62,8 @@ def risk_matrix(session: Session, site: Site, last_day: date | None) -> RiskMatr
         assessments[assessment] += count
     # Where old strikes have pulled the window into the past, what the site sees now still belongs beside them.
     seen_in = window if last_day else Period(site, window_years(today(site))[0][0], today(site))
-    animals = seen.surveyed(session, seen_in, names)
-    for species, what, count in seen.by_species(session, seen_in, animals):
+    animals, alerts = seen.surveyed(session, seen_in, names), alerted.with_tracks(seen_in)
+    for species, what, count in seen.by_species(session, seen_in, animals, alerts):
         tallies[names.unified(species)].seen[what] += count
 
     first, last = session.execute(select(func.min(Strike.day), func.max(Strike.day)).filter_by(site_id=site.id)).one()
@@ -79,7 +79,7 @@ def risk_matrix(session: Session, site: Site, last_day: date | None) -> RiskMatr
             "strikes": sum(row.strikes for row in rows),
             "unidentified": sum(row.strikes for row in rows if not row.identified),
             "assessments": {verdict: assessments[verdict] for verdict in ("yes", "cannot_determine", "no")},
-            "presences": presences(session, seen_in, names, animals),
+            "presences": presences(session, seen_in, names, animals, alerts),
             "cautions": _cautions(session, window, rows, years_on_record),
         }
     )

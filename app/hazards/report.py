@@ -101,7 +101,7 @@ def report(session: Session, period: Period) -> Report:
         dispersals=_dispersals(session, period),
         assessments=Counter(dict(session.execute(verdicts).all())),
         flagged=session.scalars(flagged.order_by(Strike.day.desc(), Strike.id).limit(LISTED_STRIKES)).all(),
-        presences=presences(session, period, names, animals),
+        presences=presences(session, period, names, animals, alerted.with_tracks(period)),
         matrix=risk_matrix(session, site, period.last_day),
         models=_models(session, period),
     )

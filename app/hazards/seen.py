@@ -13,7 +13,6 @@ from sqlalchemy.orm import Session
 
 from app.db import UtcDateTime, reading
 from app.formats.strikes import UNKNOWN_SPECIES
-from app.hazards import alerted
 from app.hazards.period import Period
 from app.hazards.tables import Dispersal
 from app.science.flight.tracks import AIRCRAFT, BIG_RAPTOR, CLUTTER, OTHER_BIRD
@@ -85,23 +84,25 @@ def named(counts: pl.LazyFrame) -> pl.LazyFrame:
     return counts.with_columns(pl.col("species").cast(pl.String).fill_null(unnamed))
 
 
-def alerts_by_species(alerts: pl.LazyFrame) -> pl.DataFrame:
+def alerts_by_species(alerts: pl.DataFrame) -> pl.DataFrame:
     """Species, alerts, and the time of the last, from rows of `alerted.with_tracks`.
 
     An alert counts for each species among its tracks, and as unknown while it has no stored track.
     """
-    once = named(alerts.filter(IS_WILDLIFE.fill_null(True))).unique(["number", "species"])
+    once = named(alerts.lazy().filter(IS_WILDLIFE.fill_null(True))).unique(["number", "species"])
     return once.group_by("species").agg(pl.len(), pl.max("raised_at")).sort("species").collect()
 
 
-def by_species(session: Session, period: Period, animals: pl.DataFrame) -> Iterator[tuple[str, str, int]]:
-    """Species, the field of `Seen`, and a count to add to it. `animals` is what `surveyed` gave."""
+def by_species(
+    session: Session, period: Period, animals: pl.DataFrame, alerts: pl.DataFrame
+) -> Iterator[tuple[str, str, int]]:
+    """Species, the field of `Seen`, and a count to add to it. The frames are from `surveyed` and `with_tracks`."""
     counts = animals.group_by("species").agg(pl.sum("by_runway"), surveys=pl.n_unique("survey_id"), **ANIMAL_COUNTS)
     yield from counts.unpivot(index="species").iter_rows()
     tracks = named(period.tracks().group_by("species", "label").len().filter(IS_WILDLIFE))
     for species, count in tracks.select("species", "len").sort("species").collect().rows():
         yield species, "tracks", count
-    for species, count, _ in alerts_by_species(alerted.with_tracks(period)).rows():
+    for species, count, _ in alerts_by_species(alerts).rows():
         yield species, "alerts", count
     actions = select(Dispersal.species, func.count()).where(period.holds(Dispersal.at)).group_by(Dispersal.species)
     for species, count in session.execute(actions):

@@ -43,7 +43,7 @@ def test_an_alert_from_first_sample_to_verdict(any_site, controller):
         first, second = farm.admin.ok("GET", "alert-statistics")
         assert (first["stops"], first["needless"], first["acknowledged"], second["stops"]) == (1, 1, 1, 0)
         assert first["minutes_stopped"] * 60 >= 1 > second["minutes_stopped"]
-        assert 0 < first["availability"] <= 1
+        assert 0 < first["availability"] <= 1 and first["median_acknowledge_s"] > 0
         (row,) = csv.DictReader(io.StringIO(farm.admin.get("alerts.csv?kind=bird").text))
         assert (row["subject"], row["peak"], row["verdict"]) == ("T1", "stop", "needless")
         for page in ("alerts", f"alerts/{number}", "alert-settings", "alert-settings/deliveries"):

@@ -19,7 +19,8 @@ def report_text(site, start, end):
 def test_surveys_tracks_and_strikes_meet_under_one_name(any_site):
     site = any_site.server.new_site(kind="airport")
     site.admin.ok("POST", "assets", RUNWAY)
-    Survey(site).upload(frames() | boxes())  # three cattle and a deer, 100 m from the runway, on 4 May 2026
+    survey = Survey(site)
+    survey.upload(frames() | boxes())  # three cattle and a deer, 100 m from the runway, on 4 May 2026
     upload(site, flights())
     first, *others = (track["id"] for track in listed(site))
     site.admin.ok("POST", "labels", {"track_ids": [first], "label": "other_bird", "species": "Branta canadensis"})
@@ -45,6 +46,14 @@ def test_surveys_tracks_and_strikes_meet_under_one_name(any_site):
     for said in ("Strikes 2 0 in", "Bird tracks 3 0 in", "Cattle: 3", "&lt;09/27&gt;", "starter model, for 12 tracks"):
         assert said in text
     assert "Strikes 0 2 in the period before Bird tracks 0 3 in" in report_text(site, "2026-06-01", "2026-07-01")
+
+    sightings = f"surveys/{survey.id}/sightings"
+    rejected = [
+        {"id": one["id"], "state": "rejected"} for one in site.admin.ok("GET", f"{sightings}?species=Cattle")["items"]
+    ]
+    site.admin.ok("PATCH", sightings, {"edits": rejected})
+    site.settle()
+    assert "Cattle" not in matrix_rows(site, "2026-12-31")
 
 
 def test_a_runway_alert_counts_under_the_species_that_its_track_is_given(server):

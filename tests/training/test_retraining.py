@@ -6,6 +6,7 @@ import pytest
 
 from app.science.flight import model_files
 from tests.servers import until
+from tests.tracks.counts import assert_exact
 from tests.tracks.files import flights, listed, upload
 
 LABELLED = flights(240, seed=5, labelled=True)
@@ -64,6 +65,7 @@ def test_a_candidate_is_compared_promoted_applied_and_rolled_back(any_site, tmp_
 
     site.finished(site.admin.ok("POST", "reclassification")["id"])
     after = listed(site)
+    assert_exact(site, len(before))
     assert [track["label"] for track in after] == [track["label"] for track in before]
     assert {track["model_name"] for track in after} == {"model 1"}
     assert [track["p_raptor"] for track in after] != [track["p_raptor"] for track in before]
