@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import AsyncIterator, Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from anyio import CapacityLimiter
@@ -63,6 +64,7 @@ class Channel:
     pictured_s: float = -1.0
     sent: float = 0.0
     task: asyncio.Task | None = None
+    drawn: asyncio.Event = field(default_factory=asyncio.Event)
 
     def poll(self) -> str | None:
         rows = store.fetch(NEWEST, site=self.site_id, known_s=self.pictured_s)
@@ -82,10 +84,18 @@ class Channel:
             except SQLAlchemyError as error:  # the streams fall silent, which their readers take for no coverage
                 log.warning("The board of site %d cannot be read: %s", self.site_id, error)
                 await asyncio.sleep(REPEAT_S)
-            await asyncio.sleep(POLL_S if is_fresh(self.pictured_s) else 10 * POLL_S)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self.drawn.wait(), POLL_S if is_fresh(self.pictured_s) else 10 * POLL_S)
+            self.drawn.clear()
 
 
 channels: dict[int, Channel] = {}
+
+
+def wake(site_id: int) -> None:
+    """Saves this process's streams the wait for their next look at the store. Any thread may call it."""
+    if (channel := channels.get(site_id)) and channel.task and channel.listeners:
+        channel.task.get_loop().call_soon_threadsafe(channel.drawn.set)
 
 
 async def stream(site_id: int, still_allowed: Callable[[], bool]) -> AsyncIterator[bytes]:

@@ -20,7 +20,7 @@ from sqlalchemy import Row, bindparam, delete, insert, select, update
 from sqlalchemy.exc import SQLAlchemyError
 
 from app.alerts import escalation
-from app.alerts.live import records, samples, setup, store
+from app.alerts.live import board, records, samples, setup, store
 from app.alerts.live.courier import Courier, news
 from app.alerts.live.coverage import Post
 from app.alerts.live.intake import AHEAD_S
@@ -145,6 +145,8 @@ class Engine(threading.Thread):
         outcome = self.watch.advance(arrived, samples.batch_of(waiting), faults, self.setup, now_s)
         is_news = bool(outcome.changes) or outcome.tiles != self.tiles or abs(now_s - self.pictured_s) >= TICK_S
         self.commit(outcome, waiting, self.watch.picture(outcome) if is_news else None)
+        if is_news:
+            board.wake(self.site_id)
         self.tiles = outcome.tiles
         self.dispatch(outcome.setup, outcome.tiles)
 

@@ -61,6 +61,10 @@ posts = queue(
 )
 journal = queue("journal", Column("entries", sa.JSON))
 finished = queue("finished", *sample_columns())
+# PostgreSQL would take longer to compress these than to write them, and they are kept only for moments.
+for table, column in ((engines, "picture"), (posts, "rows"), (journal, "entries")):
+    uncompressed = sa.DDL(f'ALTER TABLE %(fullname)s ALTER "{column}" SET STORAGE EXTERNAL')
+    sa.event.listen(table, "after_create", uncompressed.execute_if(dialect="postgresql"))
 
 
 class LeaseLost(Exception):
@@ -117,14 +121,20 @@ def upsert(table: Any) -> Any:
     return sqlite.insert(table) if is_sqlite() else postgresql.insert(table)
 
 
+@functools.cache
+def for_one_statement() -> sa.Engine:
+    """Without a transaction round it, which on PostgreSQL is two more round trips."""
+    return database() if is_sqlite() else database().execution_options(isolation_level="AUTOCOMMIT")
+
+
 def fetch(query: sa.Select, **values: Any) -> Sequence[Row]:
-    with database().connect() as connection:
+    with for_one_statement().connect() as connection:
         return connection.execute(query, values).all()
 
 
-def run(statement: sa.Executable, values: Any = None) -> int:
-    with database().begin() as connection:
-        return connection.execute(statement, values).rowcount
+def run(statement: sa.Executable, values: Any = None) -> None:
+    with for_one_statement().begin() as connection:
+        connection.execute(statement, values)
 
 
 def append(table: Table, site_id: int, **values: Any) -> None:

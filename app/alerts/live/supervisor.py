@@ -1,6 +1,7 @@
 """Runs, in each API process, the engines of the live sites whose lease nobody holds."""
 
 import logging
+import sys
 import threading
 import time
 from collections.abc import AsyncIterator
@@ -16,6 +17,7 @@ from app.db import reading
 from app.sites.tables import Site
 
 CHECK_S = 0.5
+SWITCH_S = 0.0005  # a post waits this long for the interpreter after each of its queries, while an engine computes
 LIVE_SITES = union(
     select(Feed.site_id),
     select(Webhook.site_id),
@@ -33,6 +35,7 @@ def wake(site_id: int) -> None:
 
 @asynccontextmanager
 async def lifespan(_: object) -> AsyncIterator[None]:
+    sys.setswitchinterval(SWITCH_S)
     await run_sync(store.database)
     over = threading.Event()
     threading.Thread(target=supervise, args=[over], name="engines", daemon=True).start()
