@@ -48,9 +48,10 @@ def test_commands_manage_accounts_and_tokens(server, site):
 
     password = server.wingward("users", "add", username).stdout.strip()
     server.wingward("users", "grant", username, name, "biologist")
-    token = server.wingward("tokens", "create", "nightly", "--site", name, "--role", "operator").stdout.strip()
+    token = server.wingward("tokens", "create", "=nightly", "--site", name, "--role", "operator").stdout.strip()
 
     assert server.signed_in(username, password).ok("GET", "me")["grants"] == [{"site_id": site.id, "role": "biologist"}]
     assert server.client(token).ok("GET", "me")["grants"] == [{"site_id": site.id, "role": "operator"}]
+    assert ",'=nightly,operator,\n" in server.wingward("tokens", "list", "--site", name).stdout
     refused = server.wingward("users", "grant", username, "Nowhere", "admin")
     assert (refused.returncode, "'Nowhere' is not among the sites" in refused.stderr) == (1, True)
