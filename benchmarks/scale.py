@@ -143,6 +143,7 @@ def measure(name: str, site: servers.Site, most_calls: int) -> tuple[int, int, b
     """The calls that are within the target, all calls, and whether exports stream."""
     began = time.perf_counter()
     total = site.admin.ok("GET", "tracks?limit=1")["total"]
+    assert total > TRACKS
     print(f"{name}: {total:,} tracks are first listed {time.perf_counter() - began:.1f} s after the server is up")
     calls, left_out = addresses(site)
     timed = {address: call_ms(site, address, most_calls) for route, address in calls if not EXPORTS.search(route)}

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import polars as pl
-from sqlalchemy import Select, select, tuple_, update
+from sqlalchemy import Select, select, update
 from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session
 
@@ -83,12 +83,14 @@ def catch_up(session: Session, copy: Copy, site_id: int, revision: int) -> None:
 
 
 def stamped_since(session: Session, site_id: int, revision: int) -> Iterator[pl.DataFrame]:
-    schema, last = pl.Schema({"revision": pl.Int32(), **COLUMNS}), (revision + 1, 0)
+    schema = pl.Schema({"revision": pl.Int32(), **COLUMNS})
     query = select(*(getattr(Track, name) for name in schema)).where(Track.site_id == site_id)
     query = query.order_by(Track.revision, Track.id).limit(ROWS_AT_ONCE)
-    while len(rows := fetched(session, query.where(tuple_(Track.revision, Track.id) > last), schema)):
-        yield rows.drop("revision")
-        last = rows["revision"][-1], rows["id"][-1]
+    while len(rows := fetched(session, query.where(Track.revision > revision), schema)):
+        revision = rows["revision"][-1]
+        while len(rows):  # the rest of that revision, since SQLite cannot seek to a pair of revision and id
+            yield rows.drop("revision")
+            rows = fetched(session, query.where(Track.revision == revision, Track.id > rows["id"][-1]), schema)
 
 
 def fetched(session: Session, query: Select[*tuple[Any, ...]], schema: pl.Schema) -> pl.DataFrame:
