@@ -8,7 +8,7 @@ from app.accounts.access import Access, Member, Needs, Ornithologist
 from app.accounts.tables import Role
 from app.db import owned, writing
 from app.formats.export import csv_chunks
-from app.formats.sources import MAX_BYTES
+from app.formats.limits import MAX_BYTES
 from app.tracks import uploads
 from app.tracks.schemas import Accepted, RereadIn, UploadOut
 from app.tracks.tables import Upload

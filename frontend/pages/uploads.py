@@ -5,7 +5,7 @@ from app.accounts.access import Member, Ornithologist
 from app.accounts.tables import Role
 from app.assets import service as assets
 from app.db import owned
-from app.formats.sources import MAX_BYTES
+from app.formats.limits import MAX_BYTES
 from app.sites import service as sites
 from app.tracks import samples, uploads
 from app.tracks.tables import Track, Upload
