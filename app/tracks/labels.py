@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 
 from sqlalchemy import ColumnElement, exists, select
-from sqlalchemy.orm import Session, aliased
+from sqlalchemy.orm import InstrumentedAttribute, Session, aliased
 
 from app.errors import Conflict, Forbidden, NotFound
 from app.science.flight.tracks import UNSURE
@@ -16,11 +16,16 @@ from app.tracks.tables import MODEL, PERSON, Label, Track, Upload
 IDS_AT_ONCE = 5000  # well under either database's limit on parameters
 
 
+def lacks(column: InstrumentedAttribute[int | None]) -> ColumnElement[bool]:
+    """Not `IS NULL`, which SQLite takes for a rare case: it would read nearly every label through that index."""
+    return column.is_not(None).is_(False)
+
+
 def standing() -> ColumnElement[bool]:
     """Labels that count: not an undo, not undone, and not from a withdrawn file."""
     undo = aliased(Label)
     withdrawn = exists().where(Upload.id == Label.upload_id, Upload.withdrawn_at.is_not(None))
-    return Label.undoes_id.is_(None) & ~exists().where(undo.undoes_id == Label.id) & ~withdrawn
+    return lacks(Label.undoes_id) & ~exists().where(undo.undoes_id == Label.id) & ~withdrawn
 
 
 def history(session: Session, track_id: int) -> Sequence[Label]:

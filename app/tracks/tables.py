@@ -11,7 +11,6 @@ from app.sites.tables import Placed, Sensor
 
 PERSON, FILE, MODEL = "person", "file", "model"  # where a label came from, strongest first
 STANDING = text("withdrawn_at IS NULL")
-FROM_FILE, UNDOING = text("upload_id IS NOT NULL"), text("undoes_id IS NOT NULL")
 STARTER = "starter model"
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
@@ -141,15 +140,10 @@ class Label(Base):
     """Append-only: undoing a label adds a row that names it."""
 
     __tablename__ = "labels"
-    # Without their nulls, or SQLite would take "is null" for a rare case and read nearly every label through them.
-    __table_args__ = (
-        Index(None, "upload_id", sqlite_where=FROM_FILE, postgresql_where=FROM_FILE),
-        Index(None, "undoes_id", unique=True, sqlite_where=UNDOING, postgresql_where=UNDOING),
-    )
 
     track_id: Mapped[int] = mapped_column(ForeignKey("tracks.id"), index=True)
-    upload_id: Mapped[int | None] = mapped_column(ForeignKey("uploads.id"))  # the file that held it
-    undoes_id: Mapped[int | None] = mapped_column(ForeignKey("labels.id"))
+    upload_id: Mapped[int | None] = mapped_column(ForeignKey("uploads.id"), index=True)  # the file that held it
+    undoes_id: Mapped[int | None] = mapped_column(ForeignKey("labels.id"), unique=True)
     label: Mapped[str | None]  # none in an undo, and where a file gave only a species
     species: Mapped[str | None]
     note: Mapped[str | None]

@@ -13,7 +13,7 @@ from app.science.flight.evaluation import agreement as rates_of
 from app.science.flight.examples import classes_of
 from app.science.flight.tracks import AIRCRAFT, BIG_RAPTOR, CLUTTER, OTHER_BIRD, UNSURE
 from app.science.selection.scores import kappa, rate
-from app.tracks.labels import standing
+from app.tracks.labels import lacks, standing
 from app.tracks.service import AUDITED
 from app.tracks.tables import Label, Track
 from app.training import examples, service
@@ -50,7 +50,7 @@ def agreement(session: Session, site_id: int) -> Agreement:
     """Each blind opinion against another person's last before it, so that settling a dispute hides nothing."""
     second = aliased(Label, select(Label).where(Label.blind, standing()).subquery())
     earlier = Label.track_id == second.track_id, Label.id < second.id, Label.by != second.by
-    given = select(Label.label).where(*earlier, ~Label.blind, Label.upload_id.is_(None), standing())
+    given = select(Label.label).where(*earlier, ~Label.blind, lacks(Label.upload_id), standing())
     first = given.order_by(Label.id.desc()).limit(1).scalar_subquery()
     query = select(Track.id, second.by, first, second.label).join(second, second.track_id == Track.id)
     rows = session.execute(query.where(Track.site_id == site_id).order_by(second.id))
