@@ -32,7 +32,9 @@ def test_demo_is_marked_simulated_its_jobs_succeed_and_its_files_are_whole(demo)
     assert demo.wingward("check").returncode == 0
 
 
-@pytest.mark.parametrize(("role", "home"), [("operator", "board"), ("ornithologist", "review"), ("biologist", "surveys")])
+@pytest.mark.parametrize(
+    ("role", "home"), [("operator", "board"), ("ornithologist", "review"), ("biologist", "surveys")]
+)
 def test_each_printed_account_lands_on_its_own_work(demo, role, home):
     (password,) = re.findall(rf"{role} +(\S+)", demo.log.read_text())
 
