@@ -8,7 +8,7 @@ import pytest
 from app.storage import RESERVE_BYTES
 from tests.conftest import installed
 from tests.faults.rounds import SENDING, TRAINING, installation
-from tests.surveys.flights import Survey, frames, zipped
+from tests.surveys.flights import Survey, shots, zipped
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="tells workers apart by their niceness")
 ROUNDS = [
@@ -21,25 +21,35 @@ ROUNDS = [
 ]
 
 
+def audited(tmp_path_factory, embedded):
+    with installed(installation(tmp_path_factory.mktemp("faults"), embedded=embedded)) as trial:
+        yield trial
+        trial.audit()
+
+
 @pytest.fixture(scope="module")
-def trial(request, tmp_path_factory):
-    with installed(installation(tmp_path_factory.mktemp("faults"), embedded=request.param == "embedded")) as started:
-        yield started
-        started.audit()
+def embedded(tmp_path_factory):
+    yield from audited(tmp_path_factory, embedded=True)
 
 
-@pytest.mark.parametrize(("trial", "fault", "stage"), ROUNDS, indirect=["trial"], scope="module")
-def test_nothing_accepted_is_lost_or_done_twice(trial, fault, stage):
+@pytest.fixture(scope="module")
+def postgres(tmp_path_factory):
+    yield from audited(tmp_path_factory, embedded=False)
+
+
+@pytest.mark.parametrize(("setup", "fault", "stage"), ROUNDS)
+def test_nothing_accepted_is_lost_or_done_twice(request, setup, fault, stage):
+    trial = request.getfixturevalue(setup)
     if fault == "disk" and trial.no_disk:
         pytest.skip(trial.no_disk)
     trial.play(f"{fault} {stage}", fault, stage)
 
 
-@pytest.mark.parametrize("trial", ["embedded"], indirect=True)
-def test_a_nearly_full_disk_refuses_new_files_but_not_labels_or_an_accepted_archive(trial):
-    if trial.no_disk:
-        pytest.skip(trial.no_disk)
-    users, ballast, card = trial.users, trial.server.data_dir / "ballast", zipped(dict(list(frames().items())[:1]))
+def test_a_nearly_full_disk_refuses_new_files_but_not_labels_or_an_accepted_archive(embedded):
+    if embedded.no_disk:
+        pytest.skip(embedded.no_disk)
+    users, ballast = embedded.users, embedded.server.data_dir / "ballast"
+    card = zipped({shot.name: shot.jpeg for shot in shots()[:1]})
     survey = Survey(users.site)
     (offered,) = survey.offer({"card.zip": card})
     with ballast.open("wb") as file:
