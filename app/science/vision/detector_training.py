@@ -29,6 +29,7 @@ STEPS_PER_ANIMAL, LEAST_STEPS = 10, 300
 WIDEST_SIZE_RANGE = 4  # between the species that one scale serves
 # By the number of boxes learnt from, since a few leave both stages unsure: the best F1 on training frames left out.
 THRESHOLDS = {5: 0.3, 250: 0.5}
+UNLIKE = 2.0  # more lenient than for cut crops, since a detector's boxes are a little off
 KERNEL_FALL, RIDGE = 2.5, 0.1  # chosen on training frames left out
 
 
@@ -91,7 +92,7 @@ def train_detector(frames: Sequence[ReviewedFrame], effort: Effort = THOROUGH, p
     vectors = embed_views(embedder, lessons.animals, views, _another_flight, part(progress, 0.9, 1))
     species, animals, sizes = map(np.array, zip(*lessons.labels, strict=True))
     named = (species != UNKNOWN) | (species == UNKNOWN).all()
-    namer, accuracy = fit_namer(vectors[named], sizes[named], species[named].tolist(), animals[named].tolist())
+    namer, accuracy = fit_namer(vectors[named], sizes[named], species[named].tolist(), animals[named].tolist(), UNLIKE)
     check = _fit_check(np.concatenate(vectors), ground)
     threshold = float(np.interp(np.log(marks), np.log(list(THRESHOLDS)), list(THRESHOLDS.values())))
     return Detector(scale, finder, check, SpeciesModel(embedder, namer, accuracy), threshold)

@@ -11,7 +11,6 @@ from app.science.selection.splits import fold_numbers
 from app.science.vision.boxes import UNKNOWN
 
 FOLDS = 5
-UNLIKE = 2.0  # times the usual squared distance of a held-out crop from its class; 1 in 100 reaches 1.6
 SIZE_FREEDOM = 4  # Student's t, so that a wrong flying height cannot overrule what the crop looks like
 PIXEL_TRUST = 0.5  # a size in pixels also depends on the flying height
 LEAST_SIZE_SPREAD = 0.12  # of the log size: boxes are not drawn more exactly
@@ -35,9 +34,12 @@ def sizes_of(sides_px: Sequence[float] | np.ndarray, metres_per_px: float | None
 
 
 def fit_namer(
-    vectors: np.ndarray, sizes: np.ndarray, species: Sequence[str], animals: Sequence[str]
+    vectors: np.ndarray, sizes: np.ndarray, species: Sequence[str], animals: Sequence[str], unlike: float
 ) -> tuple[Namer, float | None]:
-    """A namer from (crops, views, 768) vectors, and its accuracy on animals left out, if any could be."""
+    """A namer from (crops, views, 768) vectors, and its accuracy on animals left out, if any could be.
+
+    A crop is unknown beyond `unlike` times the usual squared distance from a crop left out to its class.
+    """
     labels = np.array(species)
     namer = _fit(vectors, sizes, labels)
     truth = np.searchsorted(namer.classes, labels)
@@ -54,7 +56,7 @@ def fit_namer(
     # As in Platt scaling, the targets are softened so that a faultless handful does not give certainty.
     wanted = np.eye(len(namer.classes))[truth] + 1 / (len(truth) + 2)
     sharpness = max(SHARPNESSES, key=lambda s: (wanted * log_softmax(evidence - s * distance, axis=1)).sum())
-    namer = replace(namer, sharpness=float(sharpness), unlike=UNLIKE * float(np.median(distance.min(1))))
+    namer = replace(namer, sharpness=float(sharpness), unlike=unlike * float(np.median(distance.min(1))))
     return namer, float(np.mean((evidence - sharpness * distance).argmax(1) == truth))
 
 

@@ -13,6 +13,7 @@ from app.science.vision.pixels import turned
 
 TINT = 0.7  # of the way from a crop's own ground colour to the other's
 RELIGHT = 0.2  # the largest change of log brightness
+UNLIKE = 1.8  # in cross-validation 99 in 100 crops of known species were within 1.6
 NAMING_VIEWS = (0, 1, 4, 5)
 
 Vary = Callable[[np.ndarray, np.random.Generator], np.ndarray]
@@ -40,7 +41,7 @@ class SpeciesModel:
 def train_species(crops: Crops, progress: Progress = silent) -> SpeciesModel:
     embedder = pretrained_embedder(crops.sizes[:, 0])
     vectors = embed_views(embedder, crops.images, 2, _tinter(crops.images), progress)
-    return SpeciesModel(embedder, *fit_namer(vectors, crops.sizes, crops.species, crops.animals))
+    return SpeciesModel(embedder, *fit_namer(vectors, crops.sizes, crops.species, crops.animals, UNLIKE))
 
 
 def _tinter(images: Sequence[np.ndarray]) -> Vary:

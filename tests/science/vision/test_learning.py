@@ -72,7 +72,7 @@ def test_beyond_the_memory_budget_every_box_is_still_learnt_from_a_window(monkey
 def test_size_on_the_ground_parts_look_alikes_whatever_the_flying_height():
     rng = np.random.default_rng(0)
     vectors, species = rng.normal(size=(20, 2, 8)).astype(np.float32), ["calf", "cow"] * 10
-    namer, accuracy = fit_namer(vectors, sizes_of([50, 120] * 10, 0.02), species, list(map(str, range(20))))
+    namer, accuracy = fit_namer(vectors, sizes_of([50, 120] * 10, 0.02), species, list(map(str, range(20))), 2)
     middling = np.zeros((1, 1, 8), np.float32)
 
     assert accuracy == 1
