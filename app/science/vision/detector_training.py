@@ -27,10 +27,12 @@ MOST_CROPS = 1500  # of animals, of rejected detections and of false alarms, eac
 HERDS, HERD_CROPS = 32, 0.3  # made-up herds, and the crops cut from them for each real one
 STEPS_PER_ANIMAL, LEAST_STEPS = 10, 300
 WIDEST_SIZE_RANGE = 4  # between the species that one scale serves
-# By the number of boxes learnt from, since a few leave both stages unsure: the best F1 on training frames left out.
-THRESHOLDS = {5: 0.3, 250: 0.5}
+# Both go by the number of boxes learnt from, and were chosen on training frames left out. Many boxes cover the looks
+# of a species, so the check can refuse whatever is far from them; a few leave both stages unsure.
+THRESHOLDS = {5: 0.3, 250: 0.45}
+KERNEL_FALLS = {5: 2.5, 250: 5.0}
+RIDGE = 0.1
 UNLIKE = 2.0  # more lenient than for cut crops, since a detector's boxes are a little off
-KERNEL_FALL, RIDGE = 2.5, 0.1  # chosen on training frames left out
 
 
 @dataclass(frozen=True)
@@ -93,9 +95,12 @@ def train_detector(frames: Sequence[ReviewedFrame], effort: Effort = THOROUGH, p
     species, animals, sizes = map(np.array, zip(*lessons.labels, strict=True))
     named = (species != UNKNOWN) | (species == UNKNOWN).all()
     namer, accuracy = fit_namer(vectors[named], sizes[named], species[named].tolist(), animals[named].tolist(), UNLIKE)
-    check = _fit_check(np.concatenate(vectors), ground)
-    threshold = float(np.interp(np.log(marks), np.log(list(THRESHOLDS)), list(THRESHOLDS.values())))
-    return Detector(scale, finder, check, SpeciesModel(embedder, namer, accuracy), threshold)
+    check = _fit_check(np.concatenate(vectors), ground, _suited(KERNEL_FALLS, marks))
+    return Detector(scale, finder, check, SpeciesModel(embedder, namer, accuracy), _suited(THRESHOLDS, marks))
+
+
+def _suited(by_marks: dict[int, float], marks: int) -> float:
+    return float(np.interp(np.log(marks), np.log(list(by_marks)), list(by_marks.values())))
 
 
 def most_useful(frames: Sequence[ReviewedFrame], effort: Effort) -> list[int]:
@@ -196,10 +201,10 @@ def _mistakes(finder: Finder, lessons: Lessons, progress: Progress) -> list[np.n
     return crops
 
 
-def _fit_check(animals: np.ndarray, ground: np.ndarray) -> Check:
+def _fit_check(animals: np.ndarray, ground: np.ndarray, fall: float) -> Check:
     vectors = np.vstack([animals, ground])
     # Standardised vectors lie a squared distance of twice their length apart, on average.
-    gain = (KERNEL_FALL / (2 * vectors.shape[1])) ** 0.5 / (vectors.std(0) + 1e-6)
+    gain = (fall / (2 * vectors.shape[1])) ** 0.5 / (vectors.std(0) + 1e-6)
     examples = vectors * gain
     kernel = np.exp(-squared_distances(examples, examples))
     kernel[np.diag_indices_from(kernel)] += RIDGE
