@@ -47,7 +47,7 @@ def click_and_wait(page, site, button):
     with page.expect_navigation():
         page.get_by_role("button", name=button).click()
     site.settle()
-    page.reload()
+    expect(page.locator("[data-job], #working")).to_have_count(0)  # the page reloads itself as each job ends
 
 
 def test_from_an_unlabelled_survey_through_marks_and_training_to_the_true_count(site, page):
