@@ -7,8 +7,8 @@ from app.formats.annotations import SIDES
 from app.science.vision.boxes import as_boxes, partners
 from app.surveys import simulator
 from tests.browsing import sign_in
-from tests.detection.fields import need_weights, sides
-from tests.surveys.flights import ORIGIN, Survey
+from tests.detection.fields import SearchedSurvey, need_weights, sides
+from tests.surveys.flights import ORIGIN
 
 FRAMES, APART_M = 5, 45  # so that no two overlap
 HERD = [
@@ -53,7 +53,7 @@ def click_and_wait(page, site, button):
 def test_from_an_unlabelled_survey_through_marks_and_training_to_the_true_count(site, page):
     need_weights()
     shots = flight()
-    survey = Survey(site).upload({shot.name: shot.jpeg for shot in shots})
+    survey = SearchedSurvey(site).upload({shot.name: shot.jpeg for shot in shots})
     site.settle()
     sign_in(page, site.server, *site.account("biologist"))
     page.goto(survey.url)
@@ -86,6 +86,6 @@ def test_from_an_unlabelled_survey_through_marks_and_training_to_the_true_count(
 
     assert (survey.counts("Cattle"), survey.counts("White-tailed deer")) == ((12, 3), (8, 2))
     assert survey.items("sightings", state="confirmed") == reviewed
-    later = Survey(site, "Next week").upload({shots[4].name: shots[4].jpeg})
+    later = SearchedSurvey(site, "Next week").upload({shots[4].name: shots[4].jpeg})
     site.settle()
     assert (later.counts("Cattle"), later.counts("White-tailed deer")) == ((0, 3), (0, 2))
