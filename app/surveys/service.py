@@ -128,14 +128,19 @@ def _request_update(session: Session, survey: Survey, by: str) -> None:
 
 def enqueue(session: Session, kind: jobs.Kind, survey: Survey, title: str, by: str) -> Job:
     params = {"survey_id": survey.id}
-    return jobs.enqueue(session, kind, survey.site_id, params, title=title, by=by, link=f"surveys/{survey.id}")
+    return jobs.enqueue(session, kind, survey.site_id, params, title=title, by=by, link=page_of(survey))
+
+
+def page_of(survey: Survey) -> str:
+    return f"surveys/{survey.id}"
 
 
 def unfinished_jobs(session: Session, survey: Survey) -> Sequence[Job]:
     """Those that the survey waits on: at work, failed or cancelled. One query, so that no hand-over is missed."""
     reads = select(SurveyFile.job_id).where(SurveyFile.survey_id == survey.id)
     update = select(Survey.job_id).where(Survey.id == survey.id, Survey.counted_revision != Survey.revision)
-    needed = Job.id.in_(reads.where(IS_UNREAD)) | Job.id.in_(update) | (Job.id.in_(reads) & Job.state.in_(OPEN))
+    at_work = Job.state.in_(OPEN) & (Job.link == page_of(survey))  # a detector's search too
+    needed = Job.id.in_(reads.where(IS_UNREAD)) | Job.id.in_(update) | at_work
     return session.scalars(select(Job).where(Job.state.in_(UNFINISHED), needed).order_by(Job.id)).all()
 
 

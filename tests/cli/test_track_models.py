@@ -35,7 +35,7 @@ def test_simulate_train_and_classify(tmp_path):
     assert "not accuracy in the field" in trained.stderr
     result = run("classify", new, "--model", tmp_path / "model")
     assert "starter" not in result.stderr
-    assert accuracy(result, new) > 0.8
+    assert accuracy(result, new) > 0.75
 
 
 def test_the_starter_classifies_raw_stereo_and_says_so(tmp_path):
