@@ -4,6 +4,7 @@ import re
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import TimeoutError as Timeout
 
 from tests import servers
 from tests.access.rules import RULES, filled
@@ -12,6 +13,7 @@ from tests.browsing import sign_in
 NOT_PAGES = ("/api/", "/healthz", "/metrics", "/openapi.json")
 PAGES = [path for method, path in RULES if not path.startswith(NOT_PAGES) and not path.endswith("/fitness")]
 OBJECT_ROUTES = [(method, path) for method, path in RULES if re.search(r"\{site_id\}.*\{", path)]
+FITS = "() => document.documentElement.scrollWidth <= innerWidth"
 SETTLED = """() => [...document.querySelectorAll("[data-figure]")].every((chart) => chart.querySelector("svg"))"""
 
 
@@ -70,7 +72,10 @@ def test_every_page_is_accessible_and_fits_a_phone(demo, page):
         violations = Axe().run(page).response["violations"]
         found = [f"{violation['id']}: {violation['nodes'][0]['html'][:150]}" for violation in violations]
         page.set_viewport_size({"width": 390, "height": 800})
-        page.wait_for_function("() => document.documentElement.scrollWidth <= innerWidth")  # charts take a moment
+        try:
+            page.wait_for_function(FITS, timeout=20_000)  # charts take a moment
+        except Timeout:
+            found.append("wider than a phone")
         faults |= {path: found} if found else {}
     assert faults == {}
     assert seen > 0.8 * len(PAGES)
