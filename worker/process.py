@@ -28,8 +28,6 @@ def work(queue: Queue) -> None:
     threading.Thread(target=end_with_supervisor, daemon=True).start()
     if hasattr(os, "nice"):
         os.nice(NICENESS[queue])
-    # Polars' allocator would keep a parsed file's memory while NumPy takes more. It reads this as it is imported.
-    os.environ["_RJEM_MALLOC_CONF"] = "dirty_decay_ms:0,muzzy_decay_ms:0"
     logs.configure()
     nouns.parts("tables")
     nouns.modules_in("worker.jobs")

@@ -141,7 +141,10 @@ def _seen_by_rig(samples: Samples, context: Context) -> Samples:
 
 
 def pixels_of(frame: pl.DataFrame) -> np.ndarray:
-    return np.column_stack([frame[name].to_numpy() for name in PIXELS])
+    pixels = np.empty((len(frame), len(PIXELS)))
+    for at, name in enumerate(PIXELS):  # one at a time, since each is first copied whole
+        pixels[:, at] = frame[name].to_numpy()
+    return pixels
 
 
 def _placed(samples: Samples, name: str, layout: Layout, context: Context) -> Samples:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import fields
 
 import numpy as np
-from scipy.signal import lfilter
+import scipy  # loads its slow `signal` on first use
 
 from app.science.flight.kinematic_features import GRAVITY_M_S2
 from app.science.flight.simulator.flyers import BEHAVIOURS, Behaviour, Flyer
@@ -51,12 +51,14 @@ def wander(shape: tuple[int, ...], memory_s: float, rng: np.random.Generator, st
     """Smooth noise of unit variance along the last axis: white noise, twice lagged by `memory_s`."""
     keep, run_up = np.exp(-step_s / memory_s), int(4 * memory_s / step_s) + 1
     white = rng.standard_normal((*shape[:-1], shape[-1] + run_up))
-    return lfilter([np.sqrt((1 - keep**2) ** 3 / (1 + keep**2))], [1, -2 * keep, keep**2], white)[..., run_up:]
+    return scipy.signal.lfilter([np.sqrt((1 - keep**2) ** 3 / (1 + keep**2))], [1, -2 * keep, keep**2], white)[
+        ..., run_up:
+    ]
 
 
 def _eased(target: np.ndarray, lag_s: float) -> np.ndarray:
     keep = np.exp(-STEP_S / lag_s)
-    return target[:, :1] + lfilter([1 - keep], [1, -keep], target - target[:, :1])
+    return target[:, :1] + scipy.signal.lfilter([1 - keep], [1, -keep], target - target[:, :1])
 
 
 def _behave(flyers: Sequence[Flyer], shape: tuple[int, int], rng: np.random.Generator) -> dict[str, np.ndarray]:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.signal import lfilter
+import scipy  # loads its slow `signal` on first use
 
 from app.science.flight.simulator.flight import wander
 from app.science.flight.tracks import Tracks, offsets_of
@@ -44,7 +44,7 @@ def logger(truth: Tracks, rng: np.random.Generator) -> Tracks:
     errors[2] *= LOGGER_HEIGHT_FACTOR
     rise_m, keep = np.diff(truth.position_m[:, 2], prepend=0), np.exp(-step_s / HEIGHT_LAG_S)
     rise_m[truth.offsets[:-1]] = 0
-    errors[2] -= filtered[truth.owner] * lfilter([keep], [1, -keep], rise_m)
+    errors[2] -= filtered[truth.owner] * scipy.signal.lfilter([keep], [1, -keep], rise_m)
     return replace(_sizeless(truth), position_m=truth.position_m + errors.T)
 
 
