@@ -2,5 +2,6 @@
 
 import os
 
-# Our matrices are small, and OpenBLAS's threads spin while they wait: on busy cores a 10 s fit took 10 minutes.
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# Threads that spin while they wait crawl on busy cores, and starve live alerts: a 10 s fit once took 10 minutes.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our NumPy matrices are small
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
