@@ -29,7 +29,8 @@ def celery_app() -> "Celery":
         worker_enable_remote_control=False,
         worker_hijack_root_logger=False,
         broker_connection_max_retries=None,
-        broker_transport_options={"socket_connect_timeout": 2, "socket_timeout": 10},
+        # An acknowledgement kept in Redis can fail, and the worker then waits for ever before taking another message.
+        broker_transport_options={"ack_emulation": False, "socket_connect_timeout": 2, "socket_timeout": 10},
     )
     return app
 
