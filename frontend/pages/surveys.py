@@ -35,13 +35,16 @@ class CropFilter(SightingFilter):
 
 def survey_page(request: Request, access: Access, db: Session, survey: Survey, name: str, **values: Any) -> Response:
     """With what the tabs and the progress notice need."""
+    status = service.status(db, survey)
+    # A count that ended while this page was being read leaves it stale. Shown as busy, it reloads at once.
+    status.busy |= db.scalar(select(Survey.counted_revision).filter_by(id=survey.id)) != survey.counted_revision
     return render(
         request,
         f"surveys/{name}.html",
         access,
         survey=survey,
         path=f"surveys/{survey.id}",
-        status=service.status(db, survey),
+        status=status,
         jobs=service.unfinished_jobs(db, survey),
         **values,
     )
